@@ -1,0 +1,93 @@
+// The Collective policy: a specification that communicates nothing.
+#pragma once
+
+#include <collbench/core/shape.hpp>
+#include <collbench/core/view.hpp>
+#include <concepts>
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace collbench {
+
+/// One rank's buffers, in elements. In place they share one buffer, at the two offsets.
+struct layout {
+  std::size_t in = 0;
+  std::size_t out = 0;
+  std::size_t in_at = 0;
+  std::size_t out_at = 0;
+};
+
+/// The next `count` elements of an output: the inputs of `ranks` ranks, counted from `first_rank`,
+/// reduced from input index `from` on. With one rank it is a copy.
+struct piece {
+  std::size_t count = 0;
+  int first_rank = 0;
+  int ranks = 1;
+  std::size_t from = 0;
+};
+
+/// all_reduce<float> sums; all_reduce<> takes both its type and its operator from the command line.
+template <class T>
+using default_operator = std::conditional_t<std::same_as<T, any_type>, op::any, op::sum>;
+
+/// What a collective inherits, and overrides where it differs.
+template <class T, class Op = op::none>
+struct collective_defaults {
+  static_assert(element<T>,
+                "collbench: the element type must be an integer of 8 to 64 bits, float, double, f16, bf16 "
+                "or any_type");
+  static_assert(reduction_operator<Op>,
+                "collbench: the operator must be op::sum, op::prod, op::min, op::max or op::any");
+  using element_type = std::conditional_t<element<T>, T, any_type>;
+  using operator_type = std::conditional_t<reduction_operator<Op>, Op, op::any>;
+
+  static constexpr bool rooted = false;
+  static constexpr bool block_per_rank = false;  ///< A size covers `ranks` blocks of `count` elements.
+  static constexpr bool has_in_place = true;
+  static constexpr bool carries_data = true;  ///< Without data, the check is that no rank leaves early.
+  static constexpr int min_ranks = 1;
+  static constexpr int legs = 1;  ///< A call's time is divided by this.
+
+  static double bus_factor(int /*ranks*/) { return 1; }
+};
+
+template <class C>
+concept collective =
+    std::derived_from<C, collective_defaults<typename C::element_type, typename C::operator_type>> &&
+    requires(shape s, int rank) {
+      { C::name } -> std::convertible_to<std::string_view>;
+      { C::buffers(s, rank) } -> std::same_as<layout>;
+      { C::expected(s, rank) } -> std::same_as<std::vector<piece>>;
+    };
+
+/// One rank's arguments to one call.
+template <collective C>
+struct call {
+  using element_type = typename C::element_type;
+
+  view<const element_type> in{};
+  view<element_type> out{};
+  view<element_type> scratch{};
+  std::size_t count = 0;
+  int root = 0;
+  reduction op = reduction::none;
+  bool in_place = false;
+};
+
+namespace detail {
+
+/// The share of `ranks` blocks that belongs to other ranks.
+inline double others_share(int ranks) { return static_cast<double>(ranks - 1) / ranks; }
+
+/// One block from each rank in turn, all taken from the same place in the inputs.
+inline std::vector<piece> block_from_each_rank(const shape& s, std::size_t from = 0) {
+  std::vector<piece> pieces;
+  pieces.reserve(static_cast<std::size_t>(s.ranks));
+  for (int rank = 0; rank < s.ranks; ++rank) pieces.push_back({.count = s.count, .first_rank = rank, .from = from});
+  return pieces;
+}
+
+}  // namespace detail
+}  // namespace collbench

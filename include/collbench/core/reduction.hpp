@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace collbench {
+
+enum class reduction : std::uint8_t { sum, prod, min, max, none };
+
+inline constexpr std::array<reduction, 4> reductions{reduction::sum, reduction::prod, reduction::min,
+                                                     reduction::max};
+
+constexpr std::string_view name_of(reduction op) {
+  return std::array<std::string_view, 5>{"sum", "prod", "min", "max", "none"}[static_cast<std::size_t>(op)];
+}
+
+// A namespace of their own, because CUDA declares min and max globally.
+namespace op {
+
+template <reduction Value>
+struct fixed {
+  static constexpr reduction value = Value;
+};
+
+using sum = fixed<reduction::sum>;
+using prod = fixed<reduction::prod>;
+using min = fixed<reduction::min>;
+using max = fixed<reduction::max>;
+using none = fixed<reduction::none>;
+
+/// An operator that is chosen at run time, by -o.
+struct any {};
+
+}  // namespace op
+
+template <class Op>
+concept fixed_operator = std::same_as<Op, op::fixed<Op::value>>;
+
+template <class Op>
+concept reduction_operator = fixed_operator<Op> || std::same_as<Op, op::any>;
+
+}  // namespace collbench

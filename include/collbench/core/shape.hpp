@@ -1,0 +1,27 @@
+#pragma once
+
+#include <collbench/core/datatype.hpp>
+#include <collbench/core/reduction.hpp>
+#include <cstddef>
+#include <cstdint>
+
+namespace collbench {
+
+enum class placement : std::uint8_t { out, in };
+
+/// The arguments of one collective call that all of its ranks share.
+struct shape {
+  std::size_t count = 0;  ///< Elements, as MPI and NCCL count them: one block where there is one per rank.
+  int ranks = 1;
+  int root = 0;
+  datatype type = datatype::f32;
+  reduction op = reduction::none;
+  placement place = placement::out;
+
+  [[nodiscard]] constexpr std::size_t width() const { return info(type).width; }
+  [[nodiscard]] constexpr bool in_place() const { return place == placement::in; }
+  /// The elements in `n` blocks, which is also where block `n` starts.
+  [[nodiscard]] constexpr std::size_t blocks(int n) const { return count * static_cast<std::size_t>(n); }
+};
+
+}  // namespace collbench

@@ -1,0 +1,51 @@
+// The Transport policy: what carries the data.
+#pragma once
+
+#include <collbench/core/collective.hpp>
+#include <collbench/core/group.hpp>
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace collbench {
+
+/// One message of an exchange. Between two ranks, messages match in order and have equal sizes.
+struct transfer {
+  bool sends = false;
+  int peer = 0;
+  void* data = nullptr;
+  std::size_t bytes = 0;
+};
+
+template <class X>
+concept transport = requires(X& x) {
+  { X::name } -> std::convertible_to<std::string_view>;
+  typename X::memory;
+  x.wait();
+} && (std::constructible_from<X, const group&> || std::constructible_from<X, const group&, typename X::memory&>);
+
+template <class X>
+concept point_to_point = transport<X> && requires(X& x, std::span<const transfer> step) { x.exchange(step); };
+
+template <class X, class C>
+concept has_native = transport<X> && collective<C> && requires(X& x, const call<C>& a) { x.native(a); };
+
+/// One of the algorithms inside a vendor's library, as a transport is asked for it.
+struct vendor_choice {
+  std::string_view collective;
+  std::string algorithm;  ///< Without the vendor's prefix.
+};
+
+/// A transport whose library can be told which of its own algorithms to use.
+template <class X>
+concept has_vendor_algorithms = transport<X> && requires(const vendor_choice& choice, const shape& s) {
+  { X::tuning::prefix } -> std::convertible_to<std::string_view>;
+  X::tuning::enable();  // Before MPI_Init.
+  { X::tuning::algorithms(choice.collective) } -> std::same_as<std::vector<std::string>>;
+  { X::tuning::refuses(choice, s) } -> std::same_as<std::string>;
+} && std::constructible_from<X, const group&, typename X::memory&, const vendor_choice&>;
+
+}  // namespace collbench
