@@ -1,0 +1,60 @@
+// Speed-ups and verdicts from samples that were taken in turns.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <collbench/stats/summary.hpp>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace collbench::stats {
+
+enum class verdict : std::uint8_t { faster, slower, same, undecided };
+
+constexpr std::string_view name_of(verdict v) {
+  return std::array<std::string_view, 4>{"faster", "slower", "same", "undecided"}[static_cast<std::size_t>(v)];
+}
+
+/// The chance that any challenger of one comparison gets a verdict that is wrong.
+inline constexpr double verdict_risk = 0.02;
+
+struct comparison {
+  double speedup = 1;     ///< The median over the rounds of the baseline's time over the challenger's.
+  interval bounds{1, 1};  ///< Its 95% interval; the ratios' range where they are too few for one.
+  verdict outcome = verdict::undecided;
+
+  [[nodiscard]] bool within(double precision) const { return bounds.reach(speedup) <= precision * speedup; }
+};
+
+/// `same` means proven to lie within `precision` of the baseline. A winner must also lead by half of
+/// that, because code placement alone moves identical algorithms by a few parts in a thousand.
+inline comparison compare(std::span<const double> baseline, std::span<const double> challenger,
+                          std::size_t challengers, double precision) {
+  std::vector<double> ratios(baseline.size());
+  for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] = baseline[i] / challenger[i];
+  ratios = sorted(std::move(ratios));
+
+  const interval usual = median_interval(ratios);
+  comparison result{.speedup = median(ratios), .bounds = usual.bounded() ? usual : between_order_statistics(ratios, 1)};
+  const interval strict = anytime_median_interval(ratios, verdict_risk / static_cast<double>(challengers));
+  const double lead = 1 + precision / 2;
+  if (strict.low > 1 / (1 + precision) && strict.high < 1 + precision) {
+    result.outcome = verdict::same;
+  } else if (strict.low > 1 && result.speedup > lead) {
+    result.outcome = verdict::faster;
+  } else if (strict.high < 1 && result.speedup < 1 / lead) {
+    result.outcome = verdict::slower;
+  }
+  return result;
+}
+
+/// The fewest rounds after which a challenger that won every one of them is called faster.
+inline std::size_t fewest_rounds_for_verdict(std::size_t challengers) {
+  std::vector<double> wins(fewest_samples, 1);
+  while (!anytime_median_interval(wins, verdict_risk / static_cast<double>(challengers)).bounded()) wins.push_back(1);
+  return wins.size();
+}
+
+}  // namespace collbench::stats

@@ -1,0 +1,73 @@
+// When to stop sampling, and how many rounds to take before asking again.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <collbench/stats/paired.hpp>
+#include <collbench/stats/summary.hpp>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace collbench::stats {
+
+inline constexpr std::size_t most_rounds = 1'000'000;
+inline constexpr std::size_t most_rounds_per_block = 4096;
+
+/// What the samples say about one member of a comparison set.
+struct estimate {
+  summary time;
+  std::optional<comparison> against_baseline;  ///< Absent for the baseline.
+  bool converged = false;
+};
+
+/// `series` holds each member's samples by round, the baseline's first.
+inline std::vector<estimate> estimate_all(const std::vector<std::vector<double>>& series, double precision) {
+  std::vector<estimate> estimates;
+  for (const std::vector<double>& samples : series) {
+    estimate e{.time = summarise(samples), .against_baseline = {}};
+    e.converged = e.time.within(precision);
+    if (!estimates.empty()) {
+      e.against_baseline = compare(series.front(), samples, series.size() - 1, precision);
+      e.converged = e.converged && e.against_baseline->within(precision);
+    }
+    estimates.push_back(e);
+  }
+  return estimates;
+}
+
+inline bool settled(const std::vector<estimate>& estimates) {
+  return std::all_of(estimates.begin(), estimates.end(), [](const estimate& e) {
+    return e.converged && !(e.against_baseline && e.against_baseline->outcome == verdict::undecided);
+  });
+}
+
+struct stopping_rule {
+  std::size_t fixed_rounds = 0;  ///< When set, nothing else counts.
+  std::size_t fewest_rounds = fewest_samples;
+  double shortest = 0;  ///< Seconds to sample even when the first samples happen to agree.
+  double budget = 0;    ///< Seconds after which to stop unsettled.
+};
+
+struct sampling_progress {
+  std::size_t rounds = 0;
+  double elapsed = 0;
+  double seconds_per_round = 0;
+  bool settled = false;
+};
+
+/// The rounds in the next block; 0 to stop.
+inline std::size_t next_block(const stopping_rule& rule, const sampling_progress& now) {
+  if (rule.fixed_rounds != 0) return std::min(rule.fixed_rounds - now.rounds, most_rounds_per_block);
+  if (now.rounds >= most_rounds) return 0;
+  const auto rounds_until = [&now](double deadline) {
+    const double rounds = std::ceil((deadline - now.elapsed) / now.seconds_per_round);
+    return static_cast<std::size_t>(std::clamp(rounds, 0.0, static_cast<double>(most_rounds_per_block)));
+  };
+  const std::size_t missing = rule.fewest_rounds - std::min(rule.fewest_rounds, now.rounds);
+  const std::size_t required = std::max(missing, rounds_until(rule.shortest));
+  if (required != 0 || now.settled) return std::min(required, most_rounds_per_block);
+  return std::min(rounds_until(rule.budget), std::max<std::size_t>(now.rounds / 2, 3));
+}
+
+}  // namespace collbench::stats

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace collbench::stats {
+
+/// The order in which members take their turns, round after round. Each cycle of rounds is a Williams
+/// design: every member has every position, and follows every other member, equally often. Names and
+/// rounds are shuffled anew for each cycle, so that no periodic disturbance keeps hitting one member.
+class turn_order {
+ public:
+  turn_order(std::size_t members, std::uint64_t seed)
+      : names_(members), rows_(members % 2 == 0 ? members : 2 * members), order_(members), random_(seed) {
+    std::iota(names_.begin(), names_.end(), 0);
+    std::iota(rows_.begin(), rows_.end(), 0);
+  }
+
+  [[nodiscard]] std::size_t cycle() const { return rows_.size(); }
+
+  const std::vector<std::size_t>& next() {
+    if (round_ == 0) {
+      std::shuffle(names_.begin(), names_.end(), random_);
+      std::shuffle(rows_.begin(), rows_.end(), random_);
+    }
+    const std::size_t n = names_.size();
+    const std::size_t row = rows_[round_];
+    round_ = (round_ + 1) % cycle();
+    for (std::size_t turn = 0; turn < n; ++turn) {
+      const std::size_t zigzag = turn % 2 == 1 ? (turn + 1) / 2 : n - turn / 2;
+      order_[row < n ? turn : n - 1 - turn] = names_[(zigzag + row) % n];
+    }
+    return order_;
+  }
+
+ private:
+  std::vector<std::size_t> names_;
+  std::vector<std::size_t> rows_;
+  std::vector<std::size_t> order_;
+  std::mt19937_64 random_;
+  std::size_t round_ = 0;
+};
+
+}  // namespace collbench::stats
