@@ -1,0 +1,144 @@
+#pragma once
+
+#include <collbench/core/units.hpp>
+#include <collbench/memory/cuda_device.hpp>
+#include <collbench/memory/cuda_launch.hpp>
+#include <collbench/memory/space.hpp>
+#include <memory>
+
+namespace collbench {
+
+namespace detail {
+
+/// A stream that does not synchronise with the default one.
+class cuda_stream {
+ public:
+  cuda_stream() { check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate"); }
+  cuda_stream(const cuda_stream&) = delete;
+  cuda_stream& operator=(const cuda_stream&) = delete;
+  ~cuda_stream() { cudaStreamDestroy(stream_); }
+
+  [[nodiscard]] cudaStream_t get() const { return stream_; }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+/// Device memory that only grows, and loses its contents when it does.
+class device_buffer {
+ public:
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_.get()); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  cudaError_t grow(std::size_t bytes) {
+    if (bytes <= size_) return cudaSuccess;
+    data_.reset();
+    void* data = nullptr;
+    const cudaError_t result = cudaMalloc(&data, bytes);
+    data_.reset(data);
+    size_ = result == cudaSuccess ? bytes : 0;
+    return result;
+  }
+
+ private:
+  std::unique_ptr<void, cudaError_t (*)(void*)> data_{nullptr, cudaFree};
+  std::size_t size_ = 0;
+};
+
+}  // namespace detail
+
+/// Memory from cudaMalloc, on this rank's GPU.
+class cuda_memory final : public detail::memory_space {
+ public:
+  // Twenty calls a sample, as in nccl-tests, so that launch latency weighs the same in both.
+  static constexpr detail::memory_traits traits{.name = "cuda", .pipelined_by_default = true, .alignment = 256,
+      .sample_bytes = 0, .fewest_calls = 20, .most_calls = 20, .slot_window = 128_MiB};
+
+  explicit cuda_memory(const detail::memory_request& request)
+      : gpu_(detail::choose_gpu(request)), one_host_(request.hosts == 1) {
+    upload(first_wrong_, std::as_bytes(std::span(&all_right, 1)));
+  }
+
+  [[nodiscard]] std::string device() const override { return gpu_.description; }
+  [[nodiscard]] bool shared() const override { return gpu_.any_shared; }
+  [[nodiscard]] bool one_host() const { return one_host_; }
+
+  [[nodiscard]] std::size_t capacity() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    detail::check_cuda(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+    // NCCL allocates its channels' buffers in the first call that needs them.
+    const std::size_t share = free / static_cast<std::size_t>(gpu_.ranks_on_it) + arena_.size();
+    return share > 2_GiB ? share - 1_GiB : share / 2;
+  }
+
+  std::byte* reserve(std::size_t bytes) override {
+    // Allocations of 2 MiB and more start on a page.
+    const cudaError_t result = arena_.grow(detail::round_up(bytes + 1_MiB, 2_MiB));
+    if (result == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+    } else {
+      detail::check_cuda(result, "cudaMalloc");
+    }
+    return arena_.data();
+  }
+
+  void load(std::span<const std::byte> tables, std::span<const detail::segment> segments) override {
+    upload(tables_, tables);
+    upload(device_segments_, std::as_bytes(segments));
+    segments_ = segments;
+  }
+
+  const std::byte* run(const detail::pass& p) override {
+    std::size_t longest = 0;
+    for (const detail::segment& s : segments_.subspan(p.first_segment, p.segments)) {
+      if (s.bytes > longest) longest = s.bytes;
+    }
+    const detail::device_patterns patterns{tables_.data(), reinterpret_cast<detail::segment*>(device_segments_.data()),
+                                           reinterpret_cast<unsigned long long*>(first_wrong_.data())};
+    detail::check_cuda(detail::launch_pass(p, patterns, longest, stream_.get()), "the kernel that fills and checks");
+    unsigned long long wrong = all_right;
+    read(std::as_writable_bytes(std::span(&wrong, 1)), first_wrong_.data());
+    if (wrong == all_right) return nullptr;
+    upload(first_wrong_, std::as_bytes(std::span(&all_right, 1)));
+    return p.base + wrong;
+  }
+
+  void read(std::span<std::byte> into, const std::byte* from) override { copy_and_wait(into.data(), from, into.size()); }
+
+  static bool reduces(datatype /*type*/) { return true; }
+
+  static void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+    detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync");
+  }
+
+  template <element T, reduction_operator Op>
+  static void reduce(datatype type, reduction op, void* out, const void* a, const void* b, std::size_t count,
+                     cudaStream_t stream) {
+    detail::check_cuda(detail::launch_reduce(type, op, out, a, b, count, stream), "the kernel that reduces");
+  }
+
+ private:
+  static constexpr unsigned long long all_right = ~0ULL;
+
+  void copy_and_wait(void* to, const void* from, std::size_t bytes) const {
+    copy(to, from, bytes, stream_.get());
+    detail::check_cuda(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize");
+  }
+
+  void upload(detail::device_buffer& buffer, std::span<const std::byte> bytes) const {
+    detail::check_cuda(buffer.grow(bytes.size()), "cudaMalloc");
+    copy_and_wait(buffer.data(), bytes.data(), bytes.size());
+  }
+
+  detail::gpu_choice gpu_;
+  bool one_host_;
+  detail::cuda_stream stream_;
+  detail::device_buffer arena_;
+  detail::device_buffer tables_;
+  detail::device_buffer device_segments_;
+  detail::device_buffer first_wrong_;
+  std::span<const detail::segment> segments_;
+};
+
+}  // namespace collbench

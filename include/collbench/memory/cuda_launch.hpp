@@ -1,0 +1,30 @@
+// The kernels as any C++ compiler sees them. collbench::nccl has nvcc compile cuda_kernels.cuh.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <collbench/core/datatype.hpp>
+#include <collbench/core/error.hpp>
+#include <collbench/core/reduction.hpp>
+#include <collbench/core/text.hpp>
+#include <collbench/memory/pattern.hpp>
+#include <string_view>
+
+namespace collbench::detail {
+
+inline void check_cuda(cudaError_t result, std::string_view what) {
+  if (result != cudaSuccess) throw error(concat(what, " failed: ", cudaGetErrorString(result)));
+}
+
+struct device_patterns {
+  const std::byte* tables;
+  const segment* segments;
+  unsigned long long* first_wrong;  ///< Lowered to the offset from the pass's base of a wrong unit.
+};
+
+cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::size_t longest_segment, cudaStream_t stream);
+
+cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a, const void* b, std::size_t count,
+                          cudaStream_t stream);
+
+}  // namespace collbench::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <collbench/core/group.hpp>
+#include <collbench/memory/pattern.hpp>
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace collbench::detail {
+
+struct memory_traits {
+  std::string_view name;
+  bool pipelined_by_default;
+  std::size_t alignment;  ///< Of buffers below a page; larger ones start on a page.
+  // A pipelined sample makes enough calls to move `sample_bytes`, within the two limits.
+  std::size_t sample_bytes;
+  std::size_t fewest_calls;
+  std::size_t most_calls;
+  std::size_t slot_window;  ///< Bytes up to which those calls get buffers of their own.
+};
+
+struct memory_request {
+  const group& host;  ///< The ranks on this rank's host.
+  int hosts = 1;
+  bool share_gpus = false;
+};
+
+/// The memory that the harness allocates, fills and checks for one kind of transport.
+class memory_space {
+ public:
+  memory_space() = default;
+  memory_space(const memory_space&) = delete;
+  memory_space& operator=(const memory_space&) = delete;
+  virtual ~memory_space() = default;
+
+  /// The device behind this rank's memory; empty for the host.
+  [[nodiscard]] virtual std::string device() const = 0;
+  /// Whether several ranks use one device.
+  [[nodiscard]] virtual bool shared() const = 0;
+  /// The bytes this rank could hold, those it holds included.
+  [[nodiscard]] virtual std::size_t capacity() const = 0;
+  /// A page-aligned arena of at least `bytes` that replaces the last one; null if there is none.
+  virtual std::byte* reserve(std::size_t bytes) = 0;
+
+  /// Sets what passes refer to. Both spans stay alive until the next load.
+  virtual void load(std::span<const std::byte> tables, std::span<const segment> segments) = 0;
+  /// Null if all was right. Otherwise an address at most a chunk before the first wrong element, in the
+  /// same segment, with nothing overwritten in between that was wrong.
+  virtual const std::byte* run(const pass& p) = 0;
+  virtual void read(std::span<std::byte> into, const std::byte* from) = 0;
+};
+
+template <class M>
+concept memory_policy = std::derived_from<M, memory_space> && std::constructible_from<M, const memory_request&> &&
+                        std::same_as<decltype(M::traits), const memory_traits>;
+
+}  // namespace collbench::detail

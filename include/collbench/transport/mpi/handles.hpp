@@ -1,0 +1,34 @@
+// collbench's terms in MPI's.
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <collbench/core/error.hpp>
+#include <collbench/core/shape.hpp>
+#include <collbench/core/text.hpp>
+#include <string_view>
+
+namespace collbench::detail {
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_mpi_error(int code, std::string_view what) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  throw error(concat(what, " failed: ", text.data()));
+}
+
+inline void check_mpi(int code, std::string_view what) {
+  if (code != MPI_SUCCESS) throw_mpi_error(code, what);
+}
+
+// MPI has no 16-bit floats, but moves them as well as any other two bytes.
+inline const std::array<MPI_Datatype, datatypes.size()> mpi_datatypes{
+    MPI_INT8_T,  MPI_UINT8_T,  MPI_INT16_T,  MPI_UINT16_T, MPI_INT32_T, MPI_UINT32_T,
+    MPI_INT64_T, MPI_UINT64_T, MPI_UINT16_T, MPI_UINT16_T, MPI_FLOAT,   MPI_DOUBLE};
+inline const std::array<MPI_Op, reductions.size()> mpi_operators{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
+
+inline MPI_Datatype to_mpi(datatype type) { return mpi_datatypes[static_cast<std::size_t>(type)]; }
+inline MPI_Op to_mpi(reduction op) { return mpi_operators[static_cast<std::size_t>(op)]; }
+
+}  // namespace collbench::detail

@@ -1,0 +1,216 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <collbench/collective/all.hpp>
+#include <collbench/core/environment.hpp>
+#include <collbench/core/transport.hpp>
+#include <collbench/memory/cuda.hpp>
+#include <collbench/transport/nccl/handles.hpp>
+#include <collbench/transport/nccl/tuning.hpp>
+
+namespace collbench {
+
+/// NCCL on CUDA memory: one GPU for each rank, and a stream of its own.
+class nccl {
+ public:
+  static constexpr std::string_view name = "nccl";
+  using memory = cuda_memory;
+  using tuning = detail::nccl_tuning;
+
+  struct handles {
+    ncclComm_t comm;
+    cudaStream_t stream;
+  };
+
+  nccl(const group& ranks, memory& space) : rank_(ranks.rank()), size_(ranks.size()) { connect(ranks, space); }
+
+  nccl(const group& ranks, memory& space, const vendor_choice& choice) : rank_(ranks.rank()), size_(ranks.size()) {
+    const tuning::forced while_connecting(choice);
+    connect(ranks, space);
+  }
+
+  nccl(const nccl&) = delete;
+  nccl& operator=(const nccl&) = delete;
+  ~nccl() { ncclCommDestroy(comm_); }
+
+  static std::string version() {
+    const int code = detail::nccl_version();
+    return detail::concat("NCCL ", code / 10000, ".", code / 100 % 100, ".", code % 100, ", CUDA ", CUDART_VERSION / 1000,
+                          ".", CUDART_VERSION / 10 % 100);
+  }
+
+  [[nodiscard]] handles backend() const { return {comm_, stream()}; }
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  static std::string refuses(const shape& s, std::size_t /*largest*/, bool native) {
+    if (native && s.op != reduction::none && detail::is_16_bit_integer(s.type)) {
+      return detail::concat("NCCL cannot reduce ", info(s.type).name);
+    }
+    return {};
+  }
+
+  /// Why the vendor's algorithm cannot run here. Only a call tells: NCCL fails it on every rank while
+  /// planning, and blames the usage if the variables are still set.
+  template <collective C>
+  std::string probe(const vendor_choice& choice, const shape& s) {
+    const tuning::forced while_calling(choice);
+    detail::device_buffer buffer;
+    constexpr std::size_t count = 16;
+    const std::size_t bytes = count * static_cast<std::size_t>(size_) * s.width();
+    detail::check_cuda(buffer.grow(2 * bytes), "cudaMalloc");
+    detail::check_nccl(ncclGroupStart(), "ncclGroupStart");
+    native(call<C>{.in = {buffer.data(), count, s.type}, .out = {buffer.data() + bytes, count, s.type}, .count = count,
+                   .root = s.root, .op = s.op});
+    const ncclResult_t result = ncclGroupEnd();
+    if (result == ncclInvalidUsage) return "NCCL does not offer it for these GPUs, this network and this type";
+    detail::check_nccl(result, "ncclGroupEnd");
+    wait();
+    return {};
+  }
+
+  /// Polls, because a blocking wait would never learn of a failed peer.
+  void wait() {
+    for (;;) {
+      const cudaError_t state = cudaStreamQuery(stream());
+      if (state == cudaSuccess) return;
+      if (state != cudaErrorNotReady) detail::check_cuda(state, "the collective's stream");
+      ncclResult_t background = ncclSuccess;
+      detail::check_nccl(ncclCommGetAsyncError(comm_, &background), "ncclCommGetAsyncError");
+      detail::check_nccl(background, "NCCL's background work");
+    }
+  }
+
+  void exchange(std::span<const transfer> step) {
+    grouped([&] {
+      for (const transfer& t : step) t.sends ? send(t.data, t.bytes, t.peer) : receive(t.data, t.bytes, t.peer);
+    });
+  }
+
+  template <element T, reduction_operator Op>
+  void native(const call<all_reduce<T, Op>>& a) {
+    detail::check_nccl(ncclAllReduce(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), comm_, stream()), "ncclAllReduce");
+  }
+
+  template <element T>
+  void native(const call<all_gather<T>>& a) {
+    detail::check_nccl(ncclAllGather(a.in.data(), a.out.data(), a.count, type(a), comm_, stream()), "ncclAllGather");
+  }
+
+  template <element T, reduction_operator Op>
+  void native(const call<reduce_scatter<T, Op>>& a) {
+    detail::check_nccl(ncclReduceScatter(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), comm_, stream()), "ncclReduceScatter");
+  }
+
+  template <element T>
+  void native(const call<broadcast<T>>& a) {
+    detail::check_nccl(ncclBroadcast(a.in.data(), a.out.data(), a.count, type(a), a.root, comm_, stream()), "ncclBroadcast");
+  }
+
+  template <element T, reduction_operator Op>
+  void native(const call<reduce<T, Op>>& a) {
+    detail::check_nccl(ncclReduce(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), a.root, comm_, stream()), "ncclReduce");
+  }
+
+  // NCCL 2.28 added calls for the next three, which expand to these same groups on such buffers.
+  template <element T>
+  void native(const call<all_to_all<T>>& a) {
+    grouped([&] {
+      for (int peer = 0; peer < size_; ++peer) {
+        send(a.in.chunk(peer, size_), peer);
+        receive(a.out.chunk(peer, size_), peer);
+      }
+    });
+  }
+
+  template <element T>
+  void native(const call<gather<T>>& a) {
+    grouped([&] {
+      send(a.in, a.root);
+      for (int peer = 0; rank_ == a.root && peer < size_; ++peer) receive(a.out.chunk(peer, size_), peer);
+    });
+  }
+
+  template <element T>
+  void native(const call<scatter<T>>& a) {
+    grouped([&] {
+      for (int peer = 0; rank_ == a.root && peer < size_; ++peer) send(a.in.chunk(peer, size_), peer);
+      receive(a.out, a.root);
+    });
+  }
+
+  template <element T>
+  void native(const call<send_recv<T>>& a) {
+    grouped([&] {
+      send(a.in, (rank_ + 1) % size_);
+      receive(a.out, (rank_ + size_ - 1) % size_);
+    });
+  }
+
+  template <element T>
+  void native(const call<ping_pong<T>>& a) {
+    if (rank_ == 0) send(a.in, 1);
+    if (rank_ < 2) receive(a.out, 1 - rank_);
+    if (rank_ == 1) send(a.out, 0);
+  }
+
+  template <collective C>
+  static std::string refuses_native(const shape& s) {
+    return C::name == all_to_all<>::name && s.in_place() ? "NCCL has no all_to_all in place" : "";
+  }
+
+ private:
+  void connect(const group& ranks, const memory& space) {
+    // Otherwise calls return before their kernels are on the stream, and wait() would see it idle.
+    if (detail::environment("NCCL_COMM_BLOCKING") == "0") throw usage_error("NCCL_COMM_BLOCKING=0 cannot be timed; unset it");
+    if (space.shared()) pose_as_separate_host(space);
+    ncclUniqueId id{};
+    if (rank_ == 0) detail::check_nccl(ncclGetUniqueId(&id), "ncclGetUniqueId");
+    detail::check_nccl(ncclCommInitRank(&comm_, size_, ranks.broadcast(id), rank_), "ncclCommInitRank");
+  }
+
+  /// NCCL refuses two ranks on one GPU of one host. As separate hosts they talk through sockets.
+  static void pose_as_separate_host(const memory& space) {
+    setenv("NCCL_HOSTID", detail::concat(space.device(), " ", getpid()).c_str(), 0);
+    if (space.one_host()) {
+      setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+      setenv("NCCL_IB_DISABLE", "1", 0);
+    }
+  }
+
+  /// An error inside ends the process, so the group is not left open for any later call.
+  template <std::invocable F>
+  static void grouped(F transfers) {
+    detail::check_nccl(ncclGroupStart(), "ncclGroupStart");
+    transfers();
+    detail::check_nccl(ncclGroupEnd(), "ncclGroupEnd");
+  }
+
+  void send(const void* data, std::size_t bytes, int peer) {
+    detail::check_nccl(ncclSend(data, bytes, ncclUint8, peer, comm_, stream()), "ncclSend");
+  }
+  void receive(void* data, std::size_t bytes, int peer) {
+    detail::check_nccl(ncclRecv(data, bytes, ncclUint8, peer, comm_, stream()), "ncclRecv");
+  }
+
+  template <class T>
+  void send(view<T> part, int peer) {
+    send(part.data(), part.bytes(), peer);
+  }
+  template <element T>
+  void receive(view<T> part, int peer) {
+    receive(part.data(), part.bytes(), peer);
+  }
+
+  template <collective C>
+  static ncclDataType_t type(const call<C>& a) {
+    return detail::to_nccl(a.out.type());
+  }
+
+  int rank_;
+  int size_;
+  detail::cuda_stream stream_;
+  ncclComm_t comm_ = nullptr;
+};
+
+}  // namespace collbench

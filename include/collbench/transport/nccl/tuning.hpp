@@ -1,0 +1,60 @@
+// NCCL's own algorithms and protocols, as nccl:ring, nccl:ll128 or nccl:tree:simple.
+#pragma once
+
+#include <collbench/core/environment.hpp>
+#include <collbench/core/transport.hpp>
+#include <collbench/transport/nccl/handles.hpp>
+#include <optional>
+
+namespace collbench::detail {
+
+struct nccl_tuning {
+  static constexpr std::string_view prefix = "nccl";
+
+  static void enable() {}
+
+  static std::vector<std::string> algorithms(std::string_view collective) {
+    if (collective == "all_reduce") return {"ring", "tree", "nvls", "nvlstree", "collnetdirect", "collnetchain"};
+    if (collective == "all_gather" || collective == "reduce_scatter") return {"ring", "pat", "nvls", "collnetdirect"};
+    if (collective == "broadcast" || collective == "reduce") return {"ring"};
+    return {};
+  }
+
+  /// Further names that `--algorithm all` leaves out: a protocol, alone or after an algorithm.
+  static std::vector<std::string> variations(std::string_view collective) {
+    std::vector<std::string> names;
+    for (const std::string& algorithm : algorithms(collective)) {
+      for (const char* protocol : protocols) {
+        add_once(names, std::string(protocol));
+        names.push_back(concat(algorithm, ":", protocol));
+      }
+    }
+    return names;
+  }
+
+  static std::string refuses(const vendor_choice& /*choice*/, const shape& s) {
+    if (s.ranks == 1) return "on one rank NCCL only copies";
+    if (nccl_version() < NCCL_VERSION(2, 24, 3)) return "before 2.24, NCCL falls back to ring without saying so";
+    return {};
+  }
+
+  /// NCCL reads both variables whenever a communicator is created.
+  class forced {
+   public:
+    explicit forced(const vendor_choice& choice) {
+      for (const std::string& part : split(choice.algorithm, ':')) {
+        const bool is_protocol = contains({protocols.begin(), protocols.end()}, part);
+        (is_protocol ? protocol_ : algorithm_).emplace(is_protocol ? "NCCL_PROTO" : "NCCL_ALGO", part);
+      }
+    }
+
+   private:
+    std::optional<scoped_environment> algorithm_;
+    std::optional<scoped_environment> protocol_;
+  };
+
+ private:
+  static constexpr std::array<const char*, 3> protocols{"ll", "ll128", "simple"};
+};
+
+}  // namespace collbench::detail
