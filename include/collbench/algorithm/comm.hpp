@@ -1,0 +1,124 @@
+// The portable layer: what an algorithm may do on any transport.
+#pragma once
+
+#include <array>
+#include <collbench/core/group.hpp>
+#include <collbench/core/transport.hpp>
+#include <collbench/core/view.hpp>
+#include <span>
+#include <type_traits>
+
+namespace collbench {
+
+/// A peer for a transfer that is to be left out, as at the edge of a tree.
+inline constexpr int nobody = -1;
+
+template <class T>
+transfer to(int peer, view<T> data) {
+  // A transfer has one pointer for both directions; transports only read from a send's.
+  return {.sends = true, .peer = peer, .data = const_cast<std::remove_const_t<T>*>(static_cast<const T*>(data.data())), .bytes = data.bytes()};
+}
+
+template <element T>
+transfer from(int peer, view<T> data) {
+  return {.sends = false, .peer = peer, .data = data.data(), .bytes = data.bytes()};
+}
+
+namespace detail {
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_unequal(std::string_view what, std::size_t a, std::size_t b) {
+  throw error(concat(what, " was given views of ", a, " and ", b, " elements"));
+}
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_no_such_peer(int peer, int ranks) {
+  throw error(concat("exchange was given rank ", peer, " in a group of ", ranks));
+}
+}  // namespace detail
+
+/// Steps take effect in order, but need not be complete when they return: on a GPU they are only queued.
+template <transport X>
+class comm {
+ public:
+  comm(X& link, const collbench::group& ranks, reduction op)
+      : link_(&link), group_(&ranks), rank_(ranks.rank()), size_(ranks.size()), op_(op) {}
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  /// The rank that lies `steps` further round the ring; `steps` may be negative.
+  [[nodiscard]] int around(int steps) const { return ((rank_ + steps) % size_ + size_) % size_; }
+
+  [[nodiscard]] X& link() const { return *link_; }
+  [[nodiscard]] auto backend() const { return link_->backend(); }
+  /// For `prepare`: the means to swap addresses and handles.
+  [[nodiscard]] const collbench::group& group() const { return *group_; }
+
+  /// One step whose transfers progress together. Empty ones, and those with `nobody`, are left out.
+  template <std::same_as<transfer>... Transfers>
+    requires point_to_point<X>
+  void exchange(Transfers... transfers) {
+    std::array<transfer, sizeof...(Transfers)> step{transfers...};
+    exchange(std::span<transfer>(step));
+  }
+
+  /// The same for any number of transfers. It may reorder the span's contents.
+  void exchange(std::span<transfer> step)
+    requires point_to_point<X>
+  {
+    std::size_t kept = 0;
+    for (const transfer& t : step) {
+      if (t.bytes == 0 || t.peer == nobody) continue;
+      if (t.peer < 0 || t.peer >= size_) detail::throw_no_such_peer(t.peer, size_);
+      step[kept++] = t;
+    }
+    if (kept != 0) link_->exchange(std::span<const transfer>(step.first(kept)));
+  }
+
+  /// Does nothing when both are the same memory, as they are in place. They may not overlap otherwise.
+  template <element T>
+  void copy(view<T> out, std::type_identity_t<view<const T>> in) {
+    if (out.size() != in.size()) detail::throw_unequal("copy", out.size(), in.size());
+    if (out.empty() || out.data() == in.data()) return;
+    if constexpr (has_stream) {
+      X::memory::copy(out.data(), in.data(), out.bytes(), link_->stream());
+    } else {
+      X::memory::copy(out.data(), in.data(), out.bytes());
+    }
+  }
+
+  /// out = a op b, element by element. `out` may be `a` or `b`.
+  template <reduction_operator Op, element T>
+  void reduce(Op /*op*/, view<T> out, std::type_identity_t<view<const T>> a, std::type_identity_t<view<const T>> b) {
+    if (out.size() != a.size()) detail::throw_unequal("reduce", out.size(), a.size());
+    if (out.size() != b.size()) detail::throw_unequal("reduce", out.size(), b.size());
+    if (out.empty()) return;
+    if constexpr (has_stream) {
+      X::memory::template reduce<T, Op>(out.type(), value_of<Op>(), out.data(), a.data(), b.data(), out.size(), link_->stream());
+    } else {
+      X::memory::template reduce<T, Op>(out.type(), value_of<Op>(), out.data(), a.data(), b.data(), out.size());
+    }
+  }
+
+  /// into = into op other.
+  template <reduction_operator Op, element T>
+  void reduce(Op op, view<T> into, std::type_identity_t<view<const T>> other) {
+    reduce(op, into, into, other);
+  }
+
+ private:
+  static constexpr bool has_stream = requires(X& x) { x.stream(); };
+
+  template <reduction_operator Op>
+  [[nodiscard]] reduction value_of() const {
+    if constexpr (fixed_operator<Op>) {
+      return Op::value;
+    } else {
+      return op_;
+    }
+  }
+
+  X* link_;
+  const collbench::group* group_;
+  int rank_;
+  int size_;
+  reduction op_;
+};
+
+}  // namespace collbench

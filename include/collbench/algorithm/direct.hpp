@@ -1,0 +1,58 @@
+#pragma once
+
+#include <collbench/algorithm/comm.hpp>
+#include <collbench/collective/gather.hpp>
+#include <collbench/collective/ping_pong.hpp>
+#include <collbench/collective/scatter.hpp>
+#include <collbench/collective/send_recv.hpp>
+#include <vector>
+
+namespace collbench {
+
+/// Every block goes straight from its source to its destination.
+struct direct {
+  static constexpr std::string_view name = "direct";
+
+  /// Room for the root's step, so that a call allocates nothing.
+  template <point_to_point X>
+  static std::vector<transfer> prepare(comm<X>& c, shape /*s*/) {
+    return std::vector<transfer>(static_cast<std::size_t>(c.size() - 1));
+  }
+
+  template <point_to_point X, element T>
+  void operator()(comm<X>& c, call<gather<T>> a, std::vector<transfer>& step) const {
+    if (c.rank() != a.root) return c.exchange(to(a.root, a.in));
+    for (int distance = 1; transfer& t : step) {
+      const int peer = c.around(distance++);
+      t = from(peer, a.out.chunk(peer, c.size()));
+    }
+    c.exchange(step);
+    c.copy(a.out.chunk(a.root, c.size()), a.in);
+  }
+
+  template <point_to_point X, element T>
+  void operator()(comm<X>& c, call<scatter<T>> a, std::vector<transfer>& step) const {
+    if (c.rank() != a.root) return c.exchange(from(a.root, a.out));
+    for (int distance = 1; transfer& t : step) {
+      const int peer = c.around(distance++);
+      t = to(peer, a.in.chunk(peer, c.size()));
+    }
+    c.exchange(step);
+    c.copy(a.out, a.in.chunk(a.root, c.size()));
+  }
+
+  template <point_to_point X, element T>
+  void operator()(comm<X>& c, call<send_recv<T>> a) const {
+    if (c.size() == 1) return c.copy(a.out, a.in);
+    c.exchange(to(c.around(1), a.in), from(c.around(-1), a.out));
+  }
+
+  template <point_to_point X, element T>
+  void operator()(comm<X>& c, call<ping_pong<T>> a) const {
+    if (c.rank() == 0) c.exchange(to(1, a.in));
+    if (c.rank() < 2) c.exchange(from(1 - c.rank(), a.out));
+    if (c.rank() == 1) c.exchange(to(0, a.out));
+  }
+};
+
+}  // namespace collbench
