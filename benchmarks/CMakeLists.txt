@@ -1,0 +1,6 @@
+add_executable(collbench mpi_sweeps.cpp)
+target_link_libraries(collbench PRIVATE collbench::main collbench::mpi)
+if(TARGET collbench::nccl)
+  target_sources(collbench PRIVATE nccl_sweeps.cpp)
+  target_link_libraries(collbench PRIVATE collbench::nccl)
+endif()

@@ -1,0 +1,51 @@
+# Defines the collbench:: targets, in the source tree and from an installed package alike, so that they
+# take the MPI and the CUDA of the project that uses them. The includer sets COLLBENCH_INCLUDE_DIR.
+if(TARGET collbench::collbench)
+  return()
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's removed C++ bindings")
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(range-v3 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+# The parent project may have built it from source.
+if(NOT TARGET benchmark::benchmark)
+  find_package(benchmark 1.7 REQUIRED)
+endif()
+
+add_library(collbench_collbench INTERFACE)
+add_library(collbench::collbench ALIAS collbench_collbench)
+if(collbench_IS_TOP_LEVEL)
+  target_include_directories(collbench_collbench INTERFACE "${COLLBENCH_INCLUDE_DIR}")
+else()
+  target_include_directories(collbench_collbench SYSTEM INTERFACE "${COLLBENCH_INCLUDE_DIR}")
+endif()
+target_compile_features(collbench_collbench INTERFACE cxx_std_20)
+if(CMAKE_VERSION VERSION_LESS 3.25.2)
+  # That CMake does not know C++20 for CUDA.
+  target_compile_options(collbench_collbench INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20>)
+endif()
+# MPI is the control plane of every transport.
+target_link_libraries(
+  collbench_collbench
+  INTERFACE MPI::MPI_CXX Threads::Threads ${CMAKE_DL_LIBS} benchmark::benchmark fmt::fmt
+            nlohmann_json::nlohmann_json range-v3::range-v3)
+
+# Nothing in the runner is timed, and -Og halves the time that it takes to compile.
+add_library(collbench_runner STATIC EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/runner.cpp")
+set_target_properties(collbench_runner PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(collbench_runner PRIVATE -Og)
+target_compile_definitions(collbench_runner PUBLIC COLLBENCH_LINKS_RUNNER)
+target_link_libraries(collbench_runner PUBLIC collbench::collbench)
+
+add_library(collbench_mpi INTERFACE)
+add_library(collbench::mpi ALIAS collbench_mpi)
+target_link_libraries(collbench_mpi INTERFACE collbench_runner)
+
+add_library(collbench_main STATIC EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/main.cpp")
+add_library(collbench::main ALIAS collbench_main)
+target_link_libraries(collbench_main PUBLIC collbench_runner)
+
+include("${CMAKE_CURRENT_LIST_DIR}/collbench-nccl.cmake")

@@ -1,0 +1,1 @@
+#include <collbench/memory/cuda_kernels.cuh>

@@ -1,0 +1,2 @@
+#include <collbench/main.hpp>
+COLLBENCH_MAIN();

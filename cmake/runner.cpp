@@ -1,0 +1,1 @@
+#include <collbench/runner/entry_definitions.hpp>

@@ -1,0 +1,13 @@
+// Everything that a program needs but its transports.
+#pragma once
+
+#include <collbench/collbench.hpp>
+#include <collbench/runner/entry.hpp>
+
+#ifndef COLLBENCH_LINKS_RUNNER
+#include <collbench/runner/entry_definitions.hpp>
+#endif
+
+#define COLLBENCH_MAIN()                                                 \
+  int main(int argc, char** argv) { return ::collbench::run(argc, argv); } \
+  int main(int, char**)

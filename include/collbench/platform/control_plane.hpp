@@ -1,0 +1,116 @@
+// The job as MPI presents it: who is where.
+#pragma once
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <collbench/core/error.hpp>
+#include <collbench/core/machine.hpp>
+#include <collbench/platform/affinity.hpp>
+#include <collbench/platform/communicator.hpp>
+#include <memory>
+#include <string>
+
+namespace collbench::detail {
+
+/// The first line of the library's own description, as "Open MPI v4.1.4". It needs no MPI_Init.
+inline std::string mpi_version() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> description{};
+  int length = 0;
+  PMPI_Get_library_version(description.data(), &length);
+  std::string text = description.data();
+  text = text.substr(0, text.find_first_of(",\n"));
+  std::replace(text.begin(), text.end(), '\t', ' ');
+  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }), text.end());
+  return text;
+}
+
+inline bool mpi_started() {
+  int started = 0;
+  PMPI_Initialized(&started);
+  return started != 0;
+}
+
+/// Starts MPI and ends it, unless the program has started it itself.
+class mpi_lifetime {
+ public:
+  mpi_lifetime() : ours_(!mpi_started()) {
+    // FUNNELED covers the watchdog, which never calls MPI. A higher level would add locks to what is timed.
+    int provided = 0;
+    if (ours_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  }
+  mpi_lifetime(const mpi_lifetime&) = delete;
+  mpi_lifetime& operator=(const mpi_lifetime&) = delete;
+  ~mpi_lifetime() {
+    if (ours_) MPI_Finalize();
+  }
+
+ private:
+  bool ours_;
+};
+
+class control_plane {
+ public:
+  control_plane() : world_(communicator::of_all_ranks()), host_(world_->on_this_host()), neighbours_(host_->all_gather(world_->rank())) {
+    const std::vector<int> lowest_on_host = world_->all_gather(neighbours_.front());
+    for (std::size_t rank = 0; rank < lowest_on_host.size(); ++rank) {
+      const auto lowest = static_cast<std::size_t>(lowest_on_host[rank]);
+      job_.host_of_rank.push_back(lowest == rank ? hosts_++ : job_.host_of_rank[lowest]);
+    }
+    cpu_list mine = current_cpus();
+    const auto longest = static_cast<std::size_t>(host_->largest(static_cast<double>(mine.size())).value);
+    mine.resize(longest, -1);
+    cpu_list all(longest * neighbours_.size());
+    host_->all_gather_bytes(std::as_bytes(std::span(mine)), std::as_writable_bytes(std::span(all)));
+    for (std::size_t at = 0; at < all.size(); at += longest) {
+      std::erase(node_.inherited.emplace_back(&all[at], &all[at] + longest), -1);
+    }
+  }
+
+  [[nodiscard]] const communicator& world() const { return *world_; }
+  [[nodiscard]] const communicator& host() const { return *host_; }
+  [[nodiscard]] const machine& job() const { return job_; }
+  [[nodiscard]] int hosts() const { return hosts_; }
+  /// The world ranks on this host.
+  [[nodiscard]] const std::vector<int>& neighbours() const { return neighbours_; }
+  [[nodiscard]] const node& this_node() const { return node_; }
+  [[nodiscard]] const cpu_list& inherited_cpus() const { return node_.inherited[static_cast<std::size_t>(host_->rank())]; }
+
+  [[nodiscard]] bool oversubscribed() const {
+    cpu_list cpus;
+    for (const cpu_list& list : node_.inherited) cpus.insert(cpus.end(), list.begin(), list.end());
+    std::sort(cpus.begin(), cpus.end());
+    return std::unique(cpus.begin(), cpus.end()) - cpus.begin() < host_->size();
+  }
+
+  static std::string host_name() {
+    std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+    int length = 0;
+    PMPI_Get_processor_name(name.data(), &length);
+    return name.data();
+  }
+
+  /// Runs `work` on every rank. If it finds bad usage on any, all throw the same error.
+  template <std::invocable F>
+  void together(F work) const {
+    std::string complaint;
+    try {
+      work();
+    } catch (const usage_error& e) {
+      complaint = e.what();
+    }
+    complaint = world_->first_complaint(complaint);
+    if (!complaint.empty()) throw usage_error(complaint);
+  }
+
+ private:
+  std::unique_ptr<communicator> world_;
+  std::unique_ptr<communicator> host_;
+  std::vector<int> neighbours_;
+  machine job_;
+  int hosts_ = 0;
+  node node_;
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,82 @@
+// What started this process, and how to start more of it.
+#pragma once
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <collbench/core/environment.hpp>
+#include <collbench/core/error.hpp>
+#include <collbench/core/text.hpp>
+#include <collbench/platform/control_plane.hpp>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace collbench::detail {
+
+struct announcement {
+  std::string variable;
+  int ranks = 1;
+  int rank = 0;
+};
+
+/// What a launcher says it started, if one did.
+inline std::optional<announcement> announced_job() {
+  const auto number = [](const char* name) { return static_cast<int>(std::strtol(environment(name).value_or("0").c_str(), nullptr, 10)); };
+  for (const auto& [size, rank] : {std::pair{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"}, std::pair{"PMI_SIZE", "PMI_RANK"}}) {
+    if (number(size) > 0) return announcement{size, number(size), number(rank)};
+  }
+  // SLURM_NTASKS is set in a batch script too. A step of one task is usually an interactive shell.
+  const char* tasks = "SLURM_STEP_NUM_TASKS";
+  if (number(tasks) > 1) return announcement{tasks, number(tasks), number("SLURM_PROCID")};
+  return std::nullopt;
+}
+
+inline bool linked_to_open_mpi() { return mpi_version().starts_with("Open MPI"); }
+
+/// The mpiexec beside the MPI library that is loaded; another's would start each rank as a world of its own.
+inline std::string find_launcher() {
+  Dl_info library{};
+  void* symbol = dlsym(RTLD_DEFAULT, "PMPI_Init");
+  if (symbol == nullptr || dladdr(symbol, &library) == 0) return "mpiexec";
+  // Debian installs several MPIs side by side, and plain mpiexec is whichever came last.
+  const char* specific = linked_to_open_mpi() ? "mpiexec.openmpi" : "mpiexec.hydra";
+  for (std::filesystem::path folder = std::filesystem::canonical(library.dli_fname); folder.has_relative_path();) {
+    folder = folder.parent_path();
+    for (const char* name : {specific, "mpiexec"}) {
+      const std::filesystem::path candidate = folder / "bin" / name;
+      if (access(candidate.c_str(), X_OK) == 0) return candidate;
+    }
+  }
+  return "mpiexec";
+}
+
+struct launch_request {
+  int ranks = 1;
+  bool unbound = false;
+  std::string launcher;  ///< Empty to find it.
+  std::vector<std::string> arguments;
+};
+
+/// Becomes the launcher, so that signals and the exit status need no passing on.
+[[noreturn]] inline void become_launcher(const launch_request& request) {
+  std::vector<std::string> command{request.launcher.empty() ? find_launcher() : request.launcher};
+  if (linked_to_open_mpi()) {
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
+    command.emplace_back("--oversubscribe");
+    if (mpi_version().starts_with("Open MPI v4")) command.emplace_back("--quiet");
+    if (request.unbound) command.insert(command.end(), {"--bind-to", "none"});
+  }
+  command.insert(command.end(), {"-n", concat(request.ranks), std::filesystem::read_symlink("/proc/self/exe")});
+  command.insert(command.end(), request.arguments.begin(), request.arguments.end());
+
+  const std::vector<char*> argv = pointers_to(command);
+  execvp(argv[0], argv.data());
+  throw usage_error(concat("cannot start the launcher ", command[0], ": ", std::strerror(errno), "; name it with --launcher"));
+}
+
+}  // namespace collbench::detail

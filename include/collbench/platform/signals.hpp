@@ -1,0 +1,60 @@
+#pragma once
+
+#include <semaphore.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <ctime>
+#include <string_view>
+
+namespace collbench::detail {
+
+/// Turns the signals that ask a job to stop into a wake-up for one thread. One lives at a time.
+class stop_signals {
+ public:
+  stop_signals() {
+    sem_init(&wake_up, 0, 0);
+    last = 0;
+    struct sigaction action{};
+    action.sa_flags = SA_RESTART;
+    action.sa_handler = [](int number) {
+      last = number;
+      sem_post(&wake_up);
+    };
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      sigaction(numbers[i], nullptr, &before_[i]);
+      // Under nohup, SIGHUP stays ignored.
+      if (numbers[i] != SIGHUP || before_[i].sa_handler != SIG_IGN) sigaction(numbers[i], &action, nullptr);
+    }
+  }
+  stop_signals(const stop_signals&) = delete;
+  stop_signals& operator=(const stop_signals&) = delete;
+  ~stop_signals() {
+    for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], &before_[i], nullptr);
+  }
+
+  static void wake() { sem_post(&wake_up); }
+
+  static void sleep(std::chrono::nanoseconds at_most) {
+    const auto until = std::chrono::steady_clock::now().time_since_epoch() + at_most;
+    const timespec deadline{.tv_sec = until / std::chrono::seconds(1), .tv_nsec = (until % std::chrono::seconds(1)).count()};
+    sem_clockwait(&wake_up, CLOCK_MONOTONIC, &deadline);
+  }
+
+  /// The name of the signal that arrived; empty if none has.
+  static std::string_view received() {
+    const int number = last;
+    return number == SIGINT ? "SIGINT" : number == SIGTERM ? "SIGTERM" : number == SIGHUP ? "SIGHUP" : "";
+  }
+
+ private:
+  static constexpr std::array numbers{SIGINT, SIGTERM, SIGHUP};
+  static inline sem_t wake_up;
+  static inline std::atomic<int> last;
+
+  std::array<struct sigaction, numbers.size()> before_{};
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,197 @@
+// Ends a job that cannot end by itself: after a hang, a signal, or an error on one rank. Each rank has a
+// thread that sleeps, looks at the board, and never calls MPI.
+#pragma once
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <collbench/core/error.hpp>
+#include <collbench/core/text.hpp>
+#include <collbench/platform/board.hpp>
+#include <collbench/platform/control_plane.hpp>
+#include <collbench/platform/signals.hpp>
+#include <cstdio>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace collbench::detail {
+
+inline void complain(std::string_view message) {
+  std::fflush(stdout);
+  std::fputs(concat("collbench: ", message, "\n").c_str(), stderr);
+}
+
+class watchdog {
+ public:
+  /// Saves what can be saved. It runs on the watchdog's thread, on the lowest rank of a host.
+  using last_words = std::function<void(exit_status status, const std::string& reason)>;
+
+  /// `limit` is in seconds without progress; 0 waits for ever.
+  watchdog(const control_plane& control, double limit, last_words save)
+      : board_(control.host()), mine_(&board_.entries()[static_cast<std::size_t>(control.host().rank())]),
+        neighbours_(control.neighbours()), rank_(control.world().rank()), ranks_(control.world().size()),
+        save_(std::move(save)), limit_(limit), thread_([this] { watch(); }) {}
+  watchdog(const watchdog&) = delete;
+  watchdog& operator=(const watchdog&) = delete;
+  ~watchdog() {
+    stopping_ = true;
+    stop_signals::wake();
+    thread_.join();
+  }
+
+  /// Names the members that the ranks are about to run.
+  void begin_case(std::vector<std::string> names, double limit) {
+    const std::lock_guard lock(names_mutex_);
+    names_ = std::move(names);
+    limit_ = limit;
+    at_ = {};
+    enter(phase::prepare);
+  }
+
+  void warming_up(bool is) { at_.warming_up = is; }
+
+  /// One store to this rank's own cache line.
+  void enter(phase now, std::size_t member = 0) {
+    at_ = {at_.step + 1, static_cast<std::uint16_t>(member), now, at_.warming_up};
+    mine_->at.store(at_, std::memory_order_relaxed);
+  }
+
+  /// For an error that the other ranks may know nothing of. No destructor runs, since they are collective.
+  [[noreturn]] void end_job(exit_status status, std::string_view reason) {
+    const bool in_a_case = at_.now != phase::idle && at_.now != phase::elsewhere;
+    announce(status, in_a_case ? concat(case_name(at_), ": rank ", rank_, ": ", reason) : std::string(reason));
+    stop_signals::wake();
+    for (;;) pause();
+  }
+
+  /// Runs `work`, and ends the job if it throws.
+  template <std::invocable F>
+  auto or_end_job(F work) {
+    try {
+      return work();
+    } catch (const usage_error& e) {
+      end_job(exit_status::bad_usage, e.what());
+    } catch (const std::exception& e) {
+      end_job(exit_status::failed, e.what());
+    } catch (...) {
+      end_job(exit_status::failed, "an exception that is no std::exception");
+    }
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds tick{100};
+  /// Starting NCCL or touching fresh pages may rightly take longer than any call.
+  static constexpr double setup_seconds = 120;
+
+  void watch() {
+    std::vector<position> seen(neighbours_.size());
+    std::vector<std::uint32_t> pulses(neighbours_.size());
+    std::vector<int> silent_ticks(neighbours_.size());
+    // Counted in ticks, so that the time a job spends suspended is no hang.
+    for (double stalled = 0; !stopping_;) {
+      stop_signals::sleep(tick);
+      ++mine_->pulse;
+      if (!stop_signals::received().empty()) announce(exit_status::failed, concat("stopped by ", stop_signals::received()), true);
+      if (board_.end().status != 0) leave();
+
+      bool progress = !at_home() && mine_->at.load().now == phase::idle;
+      bool setting_up = false;
+      for (std::size_t i = 0; i < seen.size(); ++i) {
+        const position now = board_.entries()[i].at;
+        const std::uint32_t pulse = board_.entries()[i].pulse;
+        silent_ticks[i] = std::exchange(pulses[i], pulse) == pulse ? silent_ticks[i] + 1 : 0;
+        const bool runs = silent_ticks[i] < 10;
+        progress = std::exchange(seen[i], now) != now || (runs && now.now == phase::elsewhere) || progress;
+        setting_up = setting_up || (runs && (now.now == phase::connect || now.now == phase::buffers));
+      }
+      stalled = progress ? 0 : stalled + seconds(tick);
+      const double limit = limit_;
+      // Rank 0 holds the results, so the others leave the verdict to it for as long as it may be alive.
+      const double patience = rank_ == 0 ? 0 : at_home() ? 2 : setup_seconds;
+      if (limit > 0 && stalled >= (setting_up ? std::max(limit, setup_seconds) : limit) + patience) {
+        announce(exit_status::timeout, describe_hang(seen, stalled));
+        leave();
+      }
+    }
+  }
+
+  /// Whether rank 0 is on this host.
+  [[nodiscard]] bool at_home() const { return neighbours_.front() == 0; }
+
+  std::string case_name(position at) {
+    const std::lock_guard lock(names_mutex_);
+    return at.member < names_.size() ? names_[at.member] : "the set-up";
+  }
+
+  std::string describe_hang(const std::vector<position>& seen, double stalled) {
+    const auto behind = [](position a, position b) { return std::pair(a.now == phase::idle, a.step) < std::pair(b.now == phase::idle, b.step); };
+    const position last = *std::min_element(seen.begin(), seen.end(), behind);
+    std::string text = fmt::format("timeout: no progress for {:.3g} s in {}, in phase '{}'{}", stalled, case_name(last),
+                                   words_for(last.now).name, last.warming_up ? " of the warm-up" : "");
+    for (int p = 0; p <= static_cast<int>(phase::collect); ++p) {
+      std::vector<int> ranks;
+      for (std::size_t i = 0; i < seen.size(); ++i) {
+        if (seen[i].now == static_cast<phase>(p)) ranks.push_back(neighbours_[i]);
+      }
+      if (ranks.empty()) continue;
+      text += concat("\n  rank", ranks.size() == 1 ? " " : "s ", number_ranges(ranks), ": ", words_for(static_cast<phase>(p)).rank_is);
+    }
+    const std::size_t unseen = static_cast<std::size_t>(ranks_) - seen.size();
+    return unseen == 0 ? text : concat(text, "\n  the ", unseen, " on other hosts: not known");
+  }
+
+  /// The first rank of a host to announce an end is the one that is heard.
+  void announce(exit_status status, std::string_view reason, bool by_signal = false) {
+    board::ending& end = board_.end();
+    if (end.claimed.exchange(true)) return;
+    reason.copy(end.message.data(), end.message.size() - 1);
+    end.by_signal = by_signal;
+    end.status = static_cast<int>(status);
+  }
+
+  template <std::predicate Done>
+  static void wait_until(Done done, double at_most) {
+    for (const auto start = clock::now(); !done() && seconds_since(start) < at_most;) std::this_thread::yield();
+  }
+
+  /// All ranks of a host exit in the same instant: Hydra kills those that are late, and then reports the
+  /// signal in place of the status.
+  [[noreturn]] void leave() {
+    board::ending& end = board_.end();
+    wait_until([&] { return end.status != 0; }, 1);
+    const auto tell = [&] {
+      if (!end.told.exchange(true) && (at_home() || !end.by_signal)) complain(end.message.data());
+    };
+    mine_->ready_to_exit = true;
+    if (rank_ == neighbours_.front()) {
+      if (save_) save_(static_cast<exit_status>(end.status.load()), end.message.data());
+      tell();
+      const auto ready = [](const board::entry& e) { return e.ready_to_exit.load(); };
+      wait_until([&] { return std::all_of(board_.entries().begin(), board_.entries().end(), ready); }, 0.5);
+      // An early exit would have the launcher kill rank 0 before it has saved.
+      if (!at_home() && end.by_signal) std::this_thread::sleep_for(5 * tick);
+      end.go = true;
+    }
+    wait_until([&] { return end.go.load(); }, 3);
+    tell();
+    _exit(std::max(end.status.load(), 1));
+  }
+
+  stop_signals signals_;
+  board board_;
+  board::entry* mine_;
+  position at_;
+  std::vector<int> neighbours_;
+  int rank_;
+  int ranks_;
+  last_words save_;
+  std::mutex names_mutex_;
+  std::vector<std::string> names_;
+  std::atomic<double> limit_;
+  std::atomic<bool> stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace collbench::detail

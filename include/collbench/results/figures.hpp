@@ -1,0 +1,27 @@
+// Numbers as people read them.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <collbench/core/units.hpp>
+#include <string>
+
+namespace collbench::detail {
+
+/// At least three significant digits, without an exponent.
+inline std::string figure(double value) {
+  int decimals = 2;
+  for (double scaled = value; scaled > 0 && scaled < 1 && decimals < 6; scaled *= 10) ++decimals;
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+inline std::string microseconds(double seconds) { return figure(seconds * 1e6); }
+inline std::string gigabytes_a_second(double rate) { return figure(rate / 1e9); }
+
+inline std::string size_span(std::size_t first, std::size_t last) {
+  return first == last ? concat("at ", format_size(first)) : concat("from ", format_size(first), " to ", format_size(last));
+}
+
+inline std::string counted(std::size_t n, std::string_view thing) { return concat(n, " ", thing, n == 1 ? "" : "s"); }
+
+}  // namespace collbench::detail

@@ -1,0 +1,67 @@
+// What measuring a case gives.
+#pragma once
+
+#include <collbench/core/error.hpp>
+#include <collbench/stats/stopping.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace collbench::detail {
+
+/// The number in `collbench_format`. It rises when a reader of older files needs a migration.
+inline constexpr int results_format = 1;
+
+enum class fate : std::uint8_t { measured, wrong, skipped };
+
+/// One repetition of one case.
+struct result {
+  fate ended = fate::measured;
+  std::string reason{};  ///< Why it was not measured. Nothing below means anything then.
+  stats::estimate estimate{};
+  std::size_t calls = 0;
+  std::size_t bytes = 0;
+  int ranks = 1;
+  int groups = 1;
+  double bus_factor = 1;
+  std::string baseline{};  ///< The case it was compared with, which may be itself; empty outside a comparison.
+  std::optional<int> slowest_rank{};
+  std::vector<std::string> cpus{};               ///< By rank, where a binding moved any.
+  std::vector<std::vector<double>> by_rank{};  ///< Each rank's samples, if they were asked for.
+
+  [[nodiscard]] double time() const { return estimate.time.median; }
+  [[nodiscard]] double algbw() const { return static_cast<double>(bytes) / time(); }
+  [[nodiscard]] double busbw() const { return algbw() * bus_factor; }
+
+  /// In bytes, seconds and bytes a second.
+  [[nodiscard]] std::vector<std::pair<std::string, double>> counters() const {
+    const stats::summary& t = estimate.time;
+    std::vector<std::pair<std::string, double>> named{
+        {"bytes", bytes},         {"ranks", ranks}, {"algbw", algbw()}, {"busbw", busbw()},    {"p50_lo", t.bounds.low},
+        {"p50_hi", t.bounds.high}, {"mean", t.mean}, {"p99", t.p99},     {"samples", t.samples}, {"converged", estimate.converged}};
+    if (!baseline.empty()) {
+      const stats::comparison c = estimate.against_baseline.value_or(stats::comparison{});
+      named.insert(named.end(), {{"speedup", c.speedup}, {"speedup_lo", c.bounds.low}, {"speedup_hi", c.bounds.high}});
+    }
+    return named;
+  }
+};
+
+struct skipped_case {
+  std::string name;
+  std::string family;  ///< The case in words, without its size.
+  std::size_t bytes = 0;
+  std::string reason;
+};
+
+struct run_outcome {
+  exit_status status = exit_status::ok;
+  bool completed = false;  ///< Every case had its turn, even if some were wrong.
+  std::string reason;
+  std::vector<skipped_case> skipped;
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <collbench/results/growing_file.hpp>
+#include <collbench/results/result.hpp>
+#include <string>
+
+namespace collbench::detail {
+
+/// Quoted, and kept from being read as a formula.
+inline std::string csv_text(std::string_view text) {
+  const bool formula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+  return concat(formula ? "\"'" : "\"", join(split(text, '"'), "\"\""), "\"");
+}
+
+/// Every rank's time for every sample, as the clock gave it, in seconds a call.
+class samples_file {
+ public:
+  explicit samples_file(const std::string& path) : file_(path) { file_.append("name,repetition,sample,rank,seconds\n"); }
+
+  void add(const std::string& name, int repetition, const result& measured) {
+    const std::string quoted = csv_text(name);
+    for (std::size_t rank = 0; rank < measured.by_rank.size(); ++rank) {
+      std::string lines;
+      for (std::size_t sample = 0; const double time : measured.by_rank[rank]) {
+        lines += fmt::format("{},{},{},{},{}\n", quoted, repetition, sample++, rank, time);
+      }
+      file_.append(lines);
+    }
+  }
+
+ private:
+  growing_file file_;
+};
+
+}  // namespace collbench::detail

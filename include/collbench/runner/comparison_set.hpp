@@ -1,0 +1,54 @@
+#pragma once
+
+#include <collbench/fixture/entrant.hpp>
+#include <collbench/fixture/specification.hpp>
+#include <collbench/runner/options.hpp>
+#include <string>
+#include <vector>
+
+namespace collbench::detail {
+
+struct member {
+  entrant_ptr runs;
+  std::string label;  ///< The entrant's, with #2 added for its second appearance.
+  std::string name;   ///< The case's, without the suffix that Google Benchmark adds.
+
+  [[nodiscard]] std::string full_name() const { return name + "/manual_time"; }
+};
+
+/// Cases that differ only in transport or algorithm. They take turns on the same buffers.
+struct comparison_set {
+  const collective_spec* collective = nullptr;
+  topology_spec topology{};
+  binding_spec binding{};
+  shape call{};
+  timing mode = timing::latency;
+  buffer_use buffers = buffer_use::fresh;
+  std::vector<member> members{};
+  std::size_t table = 0;  ///< Sets that differ only in size share one.
+
+  [[nodiscard]] std::size_t bytes() const { return collective->bytes(call); }
+
+  /// The collective with those of its arguments that matter to it.
+  [[nodiscard]] std::string subject(std::string_view separator) const {
+    std::vector<std::string> parts{std::string(collective->name)};
+    if (collective->carries_data) parts.emplace_back(info(call.type).name);
+    if (collective->reduces) parts.emplace_back(name_of(call.op));
+    return join(parts, separator);
+  }
+
+  [[nodiscard]] std::string case_name(std::string_view transport, std::string_view label) const {
+    return concat(subject("/"), "/", transport, "/", label, "/", topology.name, "/", binding.name, "/",
+                  collective->rooted ? concat("root:", call.root, "/") : "", name_of(call.place), "/", name_of(mode), "/",
+                  name_of(buffers), "/bytes:", bytes());
+  }
+
+  /// Why `e` cannot run this set; empty if it can.
+  [[nodiscard]] std::string refusal(const entrant& e) const {
+    if (call.ranks < collective->min_ranks) return concat("it needs ", collective->min_ranks, " ranks");
+    if (call.in_place() && !collective->has_in_place) return "it has no form in place";
+    return e.refusal(call, bytes() / call.width());
+  }
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,48 @@
+// Defines what entry.hpp declares.
+#pragma once
+
+#ifdef __CUDACC__
+#error "collbench: nvcc cannot compile the runner; link collbench::nccl or collbench::main"
+#endif
+
+#include <collbench/runner/entry.hpp>
+#include <collbench/runner/program.hpp>
+
+namespace collbench {
+
+COLLBENCH_ENTRY int run(int argc, char** argv) {
+  try {
+    return static_cast<int>(detail::run_program({argv, argv + argc}));
+  } catch (const usage_error& e) {
+    detail::complain(e.what());
+    return static_cast<int>(exit_status::bad_usage);
+  } catch (const std::exception& e) {
+    detail::complain(e.what());
+    return static_cast<int>(exit_status::failed);
+  }
+}
+
+COLLBENCH_ENTRY check_report detail::check_registry(const registry& entries, const check_options& asked) {
+  options o;
+  o.program.clear();
+  o.types = asked.types;
+  o.operators = asked.operators;
+  o.counts = asked.counts;
+  o.timeout = asked.timeout;
+  o.share_gpus = asked.share_gpus;
+  // A later check may ask for a vendor's algorithm, when it is too late for this.
+  for (const auto& entry : entries) {
+    if (entry->vendors.enable != nullptr) entry->vendors.enable();
+  }
+  if (!mpi_started()) {
+    static const mpi_lifetime until_exit;
+  }
+  try {
+    const check_summary summary = run_checks(control_plane(), entries, o, false);
+    return {summary.status == exit_status::ok, summary.text};
+  } catch (const usage_error& e) {
+    return {false, e.what()};
+  }
+}
+
+}  // namespace collbench

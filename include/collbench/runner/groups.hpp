@@ -1,0 +1,45 @@
+#pragma once
+
+#include <collbench/core/error.hpp>
+#include <collbench/core/text.hpp>
+#include <collbench/fixture/specification.hpp>
+#include <collbench/runner/options.hpp>
+#include <map>
+
+namespace collbench::detail {
+
+/// The size that all of a topology's groups share.
+inline int group_size(const topology_spec& topology, const machine& job) {
+  std::map<int, int> sizes;
+  for (int rank = 0; rank < job.ranks(); ++rank) {
+    const int group = topology.place(job, rank).group;
+    if (group >= 0) ++sizes[group];
+  }
+  const int first = topology.place(job, 0).group;
+  if (first < 0) throw usage_error(concat("topology ", topology.name, " leaves out rank 0, which keeps the results"));
+  for (const auto& [group, size] : sizes) {
+    if (size != sizes[first]) {
+      throw usage_error(concat("topology ", topology.name, " makes groups of ", sizes[first], " and ", size,
+                               " ranks out of ", job.ranks(), ", and one row cannot stand for both"));
+    }
+  }
+  return sizes[first];
+}
+
+inline void require_roots_within(const options& o, int ranks) {
+  for (const int root : o.roots) {
+    if (root >= ranks) throw usage_error(concat("-r: root ", root, " is outside a group of ", ranks, ranks == 1 ? " rank" : " ranks"));
+  }
+}
+
+/// Those of the roots asked for that a group of `ranks` has.
+inline std::vector<int> roots_for(const collective_spec& collective, const std::vector<int>& asked, int ranks) {
+  if (!collective.rooted) return {0};
+  std::vector<int> roots;
+  for (int root = 0; root < ranks; ++root) {
+    if (contains(asked, root) || contains(asked, every_root)) roots.push_back(root);
+  }
+  return roots;
+}
+
+}  // namespace collbench::detail

@@ -1,0 +1,53 @@
+// What the terminal shows before the tables.
+#pragma once
+
+#include <collbench/core/version.hpp>
+#include <collbench/results/figures.hpp>
+#include <collbench/runner/job_facts.hpp>
+
+namespace collbench::detail {
+
+inline std::string job_header(const job_facts& facts) {
+  constexpr std::size_t most_named = 4;
+  std::vector<std::string> hosts = facts.hosts;
+  if (hosts.size() > most_named) {
+    hosts.resize(most_named);
+    hosts.back() = "...";
+  }
+  std::string text = concat("collbench ", version, ": ", counted(facts.host_of_rank.size(), "rank"), " on ",
+                            counted(facts.hosts.size(), "host"), " (", join(hosts), ")\n", join(facts.libraries));
+  if (!facts.gpu_of_rank.empty()) text += concat(", ", facts.gpu_of_rank[0].substr(0, facts.gpu_of_rank[0].rfind(' ')));
+  if (facts.oversubscribed) text += "\nThere are more ranks than CPUs, so times show the scheduler and not the library.";
+  if (facts.shared_gpus) text += "\nRanks share GPUs, so times say nothing about ranks with a GPU each.";
+  return text + "\n";
+}
+
+inline std::string method_header(const plan& cases, const options& o) {
+  std::vector<std::string> modes;
+  std::vector<std::string> uses;
+  for (const comparison_set& set : cases.sets) {
+    add_once(modes, std::string(name_of(set.mode)));
+    add_once(uses, std::string(name_of(set.buffers)));
+  }
+  return concat(join(modes, " and "), " mode, ", join(uses, " and "), " buffers, ", o.checks == 0 ? "NOT validated" : "every sample validated",
+                "; medians ", o.samples != 0 ? "of " + counted(o.samples, "sample") : fmt::format("to ±{:g}%", 100 * o.precision), "\n");
+}
+
+/// One line for each reason, however many sizes it applies to.
+inline std::vector<std::string> skip_lines(const std::vector<skipped_case>& skipped) {
+  std::vector<std::string> lines;
+  std::map<std::string, std::size_t> line_of;
+  std::vector<std::pair<const skipped_case*, std::size_t>> first_and_last_size;
+  for (const skipped_case& s : skipped) {
+    const auto [entry, added] = line_of.try_emplace(s.family + s.reason, first_and_last_size.size());
+    if (added) first_and_last_size.emplace_back(&s, s.bytes);
+    first_and_last_size[entry->second].second = s.bytes;
+  }
+  lines.reserve(first_and_last_size.size());
+  for (const auto& [s, last] : first_and_last_size) {
+    lines.push_back(concat("skipped ", s->family, last == 0 ? "" : ", " + size_span(s->bytes, last), ": ", s->reason));
+  }
+  return lines;
+}
+
+}  // namespace collbench::detail

@@ -1,0 +1,42 @@
+// What the header and the results say about the job as a whole.
+#pragma once
+
+#include <collbench/runner/measurement.hpp>
+#include <collbench/runner/plan.hpp>
+
+namespace collbench::detail {
+
+/// Complete on rank 0 only.
+struct job_facts {
+  std::vector<std::string> host_of_rank;
+  std::vector<std::string> cpus_of_rank;
+  std::vector<std::string> gpu_of_rank;  ///< Empty without GPUs.
+  std::vector<std::string> hosts;
+  std::vector<std::string> libraries;
+  bool oversubscribed = false;
+  bool shared_gpus = false;
+};
+
+/// Collective over the world. Opens the memory that the transports need.
+inline job_facts survey(stage& on, const std::vector<const transport_spec*>& transports) {
+  const communicator& world = on.control.world();
+  job_facts facts;
+  facts.libraries = {mpi_version()};
+  for (const transport_spec* transport : transports) {
+    on.open_memory(*transport);
+    if (const std::string version = transport->version(); !version.empty()) add_once(facts.libraries, version);
+    const memory_space& memory = on.memory(transport->memory);
+    if (memory.device().empty()) continue;
+    facts.gpu_of_rank = world.gather_text(memory.device());
+    facts.shared_gpus = world.largest(memory.shared() ? 1 : 0).value != 0;
+  }
+  facts.host_of_rank = world.gather_text(control_plane::host_name());
+  facts.cpus_of_rank = world.gather_text(number_ranges(on.control.inherited_cpus()));
+  facts.oversubscribed = world.largest(on.control.oversubscribed() ? 1 : 0).value != 0;
+  for (std::size_t rank = 0; rank < facts.host_of_rank.size(); ++rank) {
+    if (std::cmp_equal(on.control.job().host_of_rank[rank], facts.hosts.size())) facts.hosts.push_back(facts.host_of_rank[rank]);
+  }
+  return facts;
+}
+
+}  // namespace collbench::detail

@@ -1,0 +1,91 @@
+// What the command line asks for.
+#pragma once
+
+#include <array>
+#include <collbench/core/shape.hpp>
+#include <collbench/fixture/workspace.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace collbench::detail {
+
+enum class timing : std::uint8_t { latency, pipelined };
+
+inline constexpr std::array<std::string_view, 2> timing_names{"latency", "pipelined"};
+inline constexpr std::array<std::string_view, 3> buffer_use_names{"fresh", "reused", "rotating"};
+inline constexpr std::array<std::string_view, 2> placement_names{"out", "in"};
+
+constexpr std::string_view name_of(timing mode) { return timing_names[static_cast<std::size_t>(mode)]; }
+constexpr std::string_view name_of(buffer_use use) { return buffer_use_names[static_cast<std::size_t>(use)]; }
+constexpr std::string_view name_of(placement place) { return placement_names[static_cast<std::size_t>(place)]; }
+
+/// Google Benchmark's flags, as far as collbench has to know them.
+struct benchmark_flags {
+  std::vector<std::string> passed_on;
+  std::string filter;
+  std::string format = "console";
+  std::string out;
+  std::string out_format = "json";
+  int repetitions = 1;
+  bool list = false;
+  bool file_aggregates_only = false;
+  bool display_aggregates_only = false;
+  double min_seconds = 0;
+  double min_warmup_seconds = 0;
+  std::size_t fixed_samples = 0;
+};
+
+inline constexpr int every_root = -1;
+
+/// A list that is empty, like a value that is absent, leaves the choice to the registration or the default.
+struct options {
+  std::string program = "collbench";
+  std::string help;  ///< The text, if it was asked for.
+
+  std::vector<std::string> collectives;
+  std::vector<std::string> transports;
+  std::vector<std::string> algorithms;
+  std::vector<std::string> topologies;
+  std::vector<std::string> bindings;
+  std::vector<datatype> types;
+  std::vector<reduction> operators;
+  bool every_type = false;
+  bool every_operator = false;
+  std::vector<int> roots;
+  std::vector<placement> placements;
+
+  std::optional<std::size_t> min_bytes;
+  std::optional<std::size_t> max_bytes;
+  std::optional<std::size_t> step_bytes;
+  std::optional<std::size_t> step_factor;
+  std::vector<std::size_t> sizes;
+
+  std::vector<timing> modes;
+  std::vector<buffer_use> buffers;
+  double precision = 0.02;
+  std::optional<double> budget;
+  std::size_t samples = 0;
+  std::optional<std::size_t> warmup_calls;
+  std::size_t checks = 1;
+  std::optional<double> timeout;
+  std::uint64_t seed = 1;
+  std::string samples_path;
+
+  bool check_only = false;
+  std::vector<std::size_t> counts;
+
+  int ranks = 0;
+  int gpus = 0;
+  bool share_gpus = false;
+  std::string launcher;
+  bool relaunched = false;
+
+  benchmark_flags benchmark;
+
+  /// Seconds without progress that count as a hang. By default a large case is allowed 10 MB/s.
+  [[nodiscard]] double hang_after(std::size_t bytes) const { return timeout.value_or(60 + static_cast<double>(bytes) / 1e7); }
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,159 @@
+// Everything that rank 0 writes. The watchdog's thread may end it at any moment, so all of it is locked.
+#pragma once
+
+#include <collbench/results/samples_file.hpp>
+#include <collbench/runner/header.hpp>
+#include <collbench/runner/sinks.hpp>
+#include <collbench/runner/tables.hpp>
+#include <mutex>
+
+namespace collbench::detail {
+
+class outputs {
+ public:
+  outputs(const plan& cases, const options& o, bool on_terminal)
+      : plan_(&cases), o_(&o), console_(o.benchmark.format == "console"), shows_progress_(console_ && on_terminal),
+        tables_(cases, o), results_(cases.sets.size()), skipped_(cases.skipped) {
+    for (const comparison_set& set : cases.sets) {
+      first_case_.push_back(cases_);
+      cases_ += set.members.size();
+    }
+  }
+
+  /// Called once something is known to run, so that a mistake in the command does not empty an old file.
+  void begin(const benchmark_context& context, const job_facts& facts) {
+    const std::lock_guard lock(mutex_);
+    const benchmark_flags& flags = o_->benchmark;
+    if (!flags.out.empty()) file_ = open_sink(flags.out, flags.out_format, context, facts, *o_);
+    if (!console_) display_ = open_sink("", flags.format, context, facts, *o_);
+    if (!o_->samples_path.empty()) samples_.emplace(o_->samples_path);
+    if (console_ && !plan_->sets.empty()) print(job_header(facts) + method_header(*plan_, *o_));
+    for (const std::string& note : plan_->notes) remark("note: " + note);
+    for (const std::string& line : skip_lines(skipped_)) remark(line);
+    skips_told_ = skipped_.size();
+  }
+
+  /// Rows of plain BENCHMARK()s, which Google Benchmark has already chosen for the file or the display.
+  void add_plain(const std::vector<benchmark_row>& rows, bool to_file) {
+    const std::lock_guard lock(mutex_);
+    ran_plain_ = true;
+    sink* target = to_file ? file_.get() : display_.get();
+    for (const benchmark_row& row : rows) {
+      if (target != nullptr) target->add(row, nullptr);
+    }
+  }
+
+  void show_progress(std::size_t index) {
+    const std::lock_guard lock(mutex_);
+    if (!shows_progress_) return;
+    const comparison_set& set = plan_->sets[index];
+    print(fmt::format("[{}/{}] {} {}\r", repetitions_done_ + 1, plan_->sets.size() * static_cast<std::size_t>(o_->benchmark.repetitions),
+                      set.subject(" "), format_size(set.bytes())));
+  }
+
+  void add(std::size_t index, std::vector<result> members) {
+    const std::lock_guard lock(mutex_);
+    if (ended_) return;
+    ++repetitions_done_;
+    results_[index].resize(members.size());
+    for (std::size_t m = 0; m < members.size(); ++m) add_case(index, m, std::move(members[m]));
+    print(console_ ? tables_.advance(results_, false) : "");
+  }
+
+  /// For a run in which every case has had its turn.
+  exit_status complete() {
+    const std::lock_guard lock(mutex_);
+    run_outcome outcome{.status = exit_status::ok, .completed = true, .reason = {}, .skipped = skipped_};
+    if (wrong_ != 0) {
+      outcome.status = exit_status::wrong_result;
+      outcome.reason = concat("wrong result in ", counted(wrong_, "case"), wrong_ == 1 ? ": " : ", the first: ", first_wrong_);
+    } else if (!measured_any_ && !ran_plain_) {
+      outcome.status = exit_status::bad_usage;
+      outcome.reason = "nothing was measured: every case was skipped";
+    }
+    end(outcome);
+    if (!outcome.reason.empty()) complain(outcome.reason);
+    return outcome.status;
+  }
+
+  /// For the watchdog. It does not wait long for a main thread that is stuck in a write.
+  void abandon(exit_status status, const std::string& reason) {
+    const std::unique_lock lock(mutex_, std::chrono::seconds(1));
+    try {
+      if (lock) end({.status = status, .completed = false, .reason = reason, .skipped = skipped_});
+    } catch (const error& e) {
+      if (reason.find(e.what()) == std::string::npos) complain(e.what());
+    }
+  }
+
+ private:
+  void print(const std::string& text) const {
+    std::fputs(shows_progress_ ? ("\033[K" + text).c_str() : text.c_str(), stdout);
+    std::fflush(stdout);
+  }
+
+  /// Machine-readable output stays clean.
+  void remark(const std::string& line) const { console_ ? print(line + "\n") : complain(line); }
+
+  void add_case(std::size_t index, std::size_t m, result r) {
+    const comparison_set& set = plan_->sets[index];
+    std::vector<result>& repetitions = results_[index][m];
+    const benchmark_flags& flags = o_->benchmark;
+    row_identity id{set.members[m].name, first_case_[index] + m, static_cast<int>(repetitions.size()), flags.repetitions};
+    const bool retired_before = !repetitions.empty() && repetitions.back().ended != fate::measured;
+    if (r.ended == fate::measured) {
+      measured_any_ = true;
+      if (samples_) samples_->add(set.members[m].full_name(), id.repetition, r);
+      r.by_rank.clear();
+      write(to_row(id, r), &r, !flags.file_aggregates_only, !flags.display_aggregates_only);
+    } else if (r.ended == fate::wrong && !retired_before) {
+      if (wrong_++ == 0) first_wrong_ = concat(set.members[m].full_name(), ": ", r.reason);
+      write(to_row(id, r), &r);
+    } else if (!retired_before) {
+      skipped_.push_back(skip(set, set.members[m], r.reason));
+    }
+    repetitions.push_back(std::move(r));
+
+    if (flags.repetitions == 1 || id.repetition + 1 != flags.repetitions || repetitions.back().ended != fate::measured) return;
+    std::vector<benchmark_row> rows;
+    rows.reserve(repetitions.size());
+    for (const result& each : repetitions) rows.push_back(to_row(id, each));
+    for (const benchmark_row& row : aggregates_of(rows)) write(row, nullptr);
+  }
+
+  void write(const benchmark_row& row, const result* ours, bool to_file = true, bool to_display = true) const {
+    if (file_ && to_file) file_->add(row, ours);
+    if (display_ && to_display) display_->add(row, ours);
+  }
+
+  void end(const run_outcome& outcome) {
+    if (std::exchange(ended_, true)) return;
+    if (file_) file_->finish(outcome);
+    if (display_) display_->finish(outcome);
+    if (console_) print(tables_.advance(results_, true));
+    for (const std::string& line : skip_lines({skipped_.begin() + static_cast<std::ptrdiff_t>(skips_told_), skipped_.end()})) remark(line);
+  }
+
+  std::timed_mutex mutex_;
+  const plan* plan_;
+  const options* o_;
+  bool console_;
+  bool shows_progress_;
+  table_writer tables_;
+  std::unique_ptr<sink> file_;
+  std::unique_ptr<sink> display_;
+  std::optional<samples_file> samples_;
+  std::vector<set_results> results_;
+  std::vector<skipped_case> skipped_;
+  std::vector<std::size_t> first_case_;
+  std::size_t cases_ = 0;
+  std::size_t skips_told_ = 0;
+  std::size_t repetitions_done_ = 0;
+  std::size_t wrong_ = 0;
+  std::string first_wrong_;
+  bool measured_any_ = false;
+  bool ran_plain_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace collbench::detail

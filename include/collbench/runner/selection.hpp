@@ -1,0 +1,219 @@
+// Which registrations the options ask for, and with which algorithms, types and operators.
+#pragma once
+
+#include <collbench/binding/inherit.hpp>
+#include <collbench/fixture/registry.hpp>
+#include <collbench/runner/values.hpp>
+#include <collbench/topology/world.hpp>
+#include <functional>
+
+namespace collbench::detail {
+
+struct selected {
+  const registration* entry;
+  std::vector<entrant_ptr> entrants{};
+  std::vector<datatype> types{};
+  std::vector<reduction> operators{};
+  std::vector<topology_spec> topologies{};
+  std::vector<binding_spec> bindings{};
+};
+
+inline bool names_collective(std::string_view given, std::string_view name) {
+  return same_name(given, name) || same_name(given, "all") || (name == "broadcast" && same_name(given, "bcast")) ||
+         (name == "reduce_scatter" && same_name(given, "reduce_scatter_block"));
+}
+
+/// Whether the run may use a vendor's algorithm, which its library must be told before MPI starts.
+inline bool may_use_vendor(const registration& entry, const options& o) {
+  if (entry.vendors.list == nullptr) return false;
+  const auto names_one = [&](const std::string& name) {
+    return same_name(name, "all") || plain_name(name).starts_with(concat(entry.vendors.prefix, ":"));
+  };
+  return std::any_of(o.algorithms.begin(), o.algorithms.end(), names_one) ||
+         std::any_of(entry.chosen.begin(), entry.chosen.end(), [](const entrant_ptr& e) { return e->is_vendor; });
+}
+
+class selector {
+ public:
+  selector(const registry& entries, const options& o, std::vector<std::string>& notes) : entries_(&entries), o_(&o), notes_(&notes) {}
+
+  /// In the order in which collectives, then transports, were named.
+  std::vector<selected> select() {
+    std::vector<selected> chosen;
+    for (const registration* entry : named_registrations()) {
+      chosen.push_back({.entry = entry,
+                        .entrants = entrants_for(*entry),
+                        .types = types_for(entry->collective),
+                        .operators = operators_for(entry->collective),
+                        .topologies = policies("topology", o_->topologies, entry, &registration::topology, specify_topology<topology::world>()),
+                        .bindings = policies("binding", o_->bindings, entry, &registration::binding, specify_binding<binding::inherit>())});
+    }
+    for (const std::string& name : o_->algorithms) {
+      if (!contains(used_algorithms_, name)) throw unknown_name("algorithm", name, valid_algorithms(chosen));
+    }
+    for (const datatype type : o_->types) {
+      require_taken(chosen, concat("-d ", info(type).name), [type](const selected& s) { return contains(s.types, type) || !s.entry->collective.carries_data; });
+    }
+    for (const reduction op : o_->operators) {
+      require_taken(chosen, concat("-o ", name_of(op)), [op](const selected& s) { return contains(s.operators, op) || !s.entry->collective.reduces; });
+    }
+    return chosen;
+  }
+
+ private:
+  [[nodiscard]] std::vector<const registration*> named_registrations() const {
+    std::vector<std::string> collectives;
+    std::vector<std::string> transports;
+    for (const auto& entry : *entries_) {
+      add_once(collectives, std::string(entry->collective.name));
+      add_once(transports, std::string(entry->transport->name));
+    }
+    for (const std::string& name : o_->transports) {
+      if (same_name(name, "nccl") && !contains(transports, std::string("nccl"))) {
+        throw usage_error(concat("this program was built without nccl, which needs CUDA and NCCL; it has ", join(transports)));
+      }
+      if (std::none_of(transports.begin(), transports.end(), [&](const std::string& t) { return same_name(name, t); })) {
+        throw unknown_name("transport", name, transports);
+      }
+    }
+    std::vector<const registration*> named;
+    for (const std::string& name : o_->collectives.empty() ? collectives : o_->collectives) {
+      bool known = false;
+      for (const std::string& transport : o_->transports.empty() ? std::vector<std::string>{""} : o_->transports) {
+        for (const auto& entry : *entries_) {
+          if (!names_collective(name, entry->collective.name)) continue;
+          known = true;
+          if (transport.empty() ? !entry->on_request : same_name(transport, entry->transport->name)) {
+            add_once<const registration*>(named, entry.get());
+          }
+        }
+      }
+      if (!known) throw unknown_name("collective", name, collectives);
+    }
+    return named;
+  }
+
+  /// Everything that --algorithm can name here, the registration's own first.
+  [[nodiscard]] static std::vector<entrant_ptr> candidates(const registration& entry, bool vendors, bool variations) {
+    std::vector<entrant_ptr> all = entry.chosen;
+    std::vector<entrant_ptr> others = entry.offered;
+    if (vendors && entry.vendors.list != nullptr) {
+      for (const entrant_ptr& e : entry.vendors.list(variations)) others.push_back(e);
+    }
+    for (const entrant_ptr& other : others) {
+      if (std::none_of(all.begin(), all.end(), [&](const entrant_ptr& e) { return e->algorithm == other->algorithm; })) all.push_back(other);
+    }
+    return all;
+  }
+
+  [[nodiscard]] static std::vector<entrant_ptr> called(const std::string& name, const std::vector<entrant_ptr>& known) {
+    std::vector<entrant_ptr> family;
+    const std::vector<std::string> parts = split(name, ':');
+    for (const entrant_ptr& e : known) {
+      if (same_name(e->label, name)) return {e};
+      if (same_name(e->algorithm, parts[0])) family.push_back(e);
+    }
+    if (family.empty() || parts.size() == 1) return family;
+    entrant_ptr changed = family.front();
+    for (const std::string& setting : std::span(parts).subspan(1)) changed = changed->with(setting);
+    return {changed};
+  }
+
+  static void require_known_vendors(const registration& entry) {
+    for (const entrant_ptr& e : entry.chosen) {
+      if (!e->is_vendor) continue;
+      std::vector<std::string> valid;
+      for (const entrant_ptr& known : entry.vendors.list(true)) valid.push_back(known->label);
+      if (!contains(valid, e->label)) throw unknown_name("vendor's algorithm", e->label, valid.empty() ? std::vector<std::string>{"none"} : valid);
+    }
+  }
+
+  std::vector<entrant_ptr> entrants_for(const registration& entry) {
+    require_known_vendors(entry);
+    if (o_->algorithms.empty()) return entry.chosen.empty() ? std::vector{entry.offered.front()} : entry.chosen;
+    const bool vendors = may_use_vendor(entry, *o_);
+    std::vector<entrant_ptr> entrants;
+    for (const std::string& name : o_->algorithms) {
+      const bool all = same_name(name, "all");
+      const std::vector<entrant_ptr> found = all ? candidates(entry, vendors, false) : called(name, candidates(entry, vendors, true));
+      for (const entrant_ptr& e : found) {
+        const auto same_label = [&](const entrant_ptr& earlier) { return earlier->label == e->label; };
+        if (!all || std::none_of(entrants.begin(), entrants.end(), same_label)) entrants.push_back(e);
+      }
+      if (found.empty()) {
+        add_once(*notes_, concat(entry.collective.name, " on ", entry.transport->name, " has no algorithm ", name));
+      } else {
+        add_once(used_algorithms_, name);
+      }
+    }
+    return entrants;
+  }
+
+  static std::vector<std::string> valid_algorithms(const std::vector<selected>& chosen) {
+    std::vector<std::string> valid;
+    for (const selected& s : chosen) {
+      for (const entrant_ptr& e : candidates(*s.entry, true, false)) add_once(valid, e->label);
+    }
+    valid.emplace_back("all");
+    return valid;
+  }
+
+  /// A registration that fixes the value keeps it, and stays out if others are asked for.
+  template <std::equality_comparable T>
+  static std::vector<T> values_for(std::optional<T> fixed, const std::vector<T>& asked, T usual) {
+    if (asked.empty()) return {fixed.value_or(usual)};
+    if (!fixed) return asked;
+    return contains(asked, *fixed) ? std::vector<T>{*fixed} : std::vector<T>{};
+  }
+
+  [[nodiscard]] std::vector<datatype> types_for(const collective_spec& collective) const {
+    std::vector<datatype> asked = o_->types;
+    for (const datatype_info& type : datatypes) {
+      if (o_->every_type) add_once(asked, type.type);
+    }
+    return values_for(collective.type, collective.carries_data ? asked : std::vector<datatype>{}, datatype::f32);
+  }
+
+  [[nodiscard]] std::vector<reduction> operators_for(const collective_spec& collective) const {
+    if (!collective.reduces) return {reduction::none};
+    return values_for(collective.op, o_->every_operator ? std::vector(reductions.begin(), reductions.end()) : o_->operators, reduction::sum);
+  }
+
+  static void require_taken(const std::vector<selected>& chosen, const std::string& option, const std::function<bool(const selected&)>& takes) {
+    if (std::any_of(chosen.begin(), chosen.end(), takes)) return;
+    std::vector<std::string> fixed;
+    for (const selected& s : chosen) {
+      const collective_spec& c = s.entry->collective;
+      add_once(fixed, concat(c.name, c.type ? concat(" ", info(*c.type).name) : "", c.op && c.reduces ? concat(" ", name_of(*c.op)) : ""));
+    }
+    throw usage_error(concat(option, ": this program registers only ", join(fixed), "; a collective written as all_reduce<> takes -d and -o"));
+  }
+
+  /// Any policy that the program knows can be put on any of its sweeps.
+  template <class Spec>
+  std::vector<Spec> policies(std::string_view kind, const std::vector<std::string>& asked, const registration* entry,
+                             Spec registration::* member, const Spec& usual) const {
+    if (asked.empty()) return {entry->*member};
+    std::vector<Spec> known{usual};
+    std::vector<std::string> valid{std::string(usual.name)};
+    for (const auto& other : *entries_) {
+      known.push_back(other.get()->*member);
+      add_once(valid, std::string(known.back().name));
+    }
+    std::vector<Spec> found;
+    for (const std::string& name : asked) {
+      const auto has_name = [&](const Spec& spec) { return same_name(spec.name, name); };
+      const auto spec = std::find_if(known.begin(), known.end(), has_name);
+      if (spec == known.end()) throw unknown_name(kind, name, valid);
+      if (std::none_of(found.begin(), found.end(), has_name)) found.push_back(*spec);
+    }
+    return found;
+  }
+
+  const registry* entries_;
+  const options* o_;
+  std::vector<std::string>* notes_;
+  std::vector<std::string> used_algorithms_;
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,151 @@
+// Google Benchmark's three formats, to a file or to standard output.
+#pragma once
+
+#include <collbench/core/version.hpp>
+#include <collbench/results/growing_file.hpp>
+#include <collbench/runner/benchmark_rows.hpp>
+#include <collbench/runner/job_facts.hpp>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace collbench::detail {
+
+using benchmark_context = benchmark::BenchmarkReporter::Context;
+
+class sink {
+ public:
+  sink() = default;
+  sink(const sink&) = delete;
+  sink& operator=(const sink&) = delete;
+  virtual ~sink() = default;
+
+  /// `ours` is the result behind a row of one repetition of a collbench case, and null for other rows.
+  virtual void add(const benchmark_row& row, const result* ours) = 0;
+  virtual void finish(const run_outcome& outcome) = 0;
+};
+
+/// The stock reporter's JSON, with what it has no fields for. It is valid at every moment.
+class json_sink final : public sink {
+  using json = nlohmann::ordered_json;
+
+ public:
+  json_sink(const std::string& path, const benchmark_context& context, const job_facts& facts, const options& o)
+      : file_(path), shared_gpus_(facts.shared_gpus) {
+    json stock = json::parse(stock_text([&](benchmark::JSONReporter& r) { r.ReportContext(context); }) + "]}")["context"];
+    stock["collbench_format"] = results_format;
+    json& ours = stock["collbench"];
+    ours["version"] = version;
+    ours["libraries"] = facts.libraries;
+    ours["precision"] = o.precision;
+    ours["validated"] = o.checks != 0;
+    ours["seed"] = o.seed;
+    ours["clock_tick"] = clock_tick();
+    ours["oversubscribed"] = facts.oversubscribed;
+    ours["shared_gpus"] = facts.shared_gpus;
+    for (std::size_t rank = 0; rank < facts.host_of_rank.size(); ++rank) {
+      json& entry = ours["ranks"][rank];
+      entry["host"] = facts.host_of_rank[rank];
+      entry["cpus"] = facts.cpus_of_rank[rank];
+      if (!facts.gpu_of_rank.empty()) entry["gpu"] = facts.gpu_of_rank[rank];
+    }
+    file_.append(concat("{\n  \"context\": ", indented(stock, "  "), ",\n  \"benchmarks\": ["), unfinished_);
+  }
+
+  void add(const benchmark_row& row, const result* ours) override {
+    json entry = json::parse(stock_text([&](benchmark::JSONReporter& r) { r.ReportRuns({finite(row)}); }));
+    if (ours != nullptr && ours->ended == fate::measured) annotate(entry, *ours);
+    if (ours != nullptr && ours->ended != fate::measured) keep_from_comparisons(entry);
+    file_.append(concat(std::exchange(first_, false) ? "\n    " : ",\n    ", indented(entry, "    ")), unfinished_);
+  }
+
+  void finish(const run_outcome& outcome) override { file_.finish(closing(outcome)); }
+
+ private:
+  static std::string stock_text(const std::function<void(benchmark::JSONReporter&)>& report) {
+    std::ostringstream text;
+    benchmark::JSONReporter reporter;
+    reporter.SetOutputStream(&text);
+    report(reporter);
+    // Names need not be UTF-8, but JSON must be. Dumping a string repairs it, and parsing undoes the quoting.
+    return json::parse(indented(text.str(), "")).get<std::string>();
+  }
+
+  static std::string indented(const json& value, const std::string& margin) {
+    return join(split(value.dump(2, ' ', false, json::error_handler_t::replace), '\n'), "\n" + margin);
+  }
+
+  void annotate(json& entry, const result& r) const {
+    if (r.groups > 1) entry["groups"] = r.groups;
+    if (!r.cpus.empty()) entry["cpus"] = r.cpus;
+    if (r.slowest_rank) entry["slowest_rank"] = *r.slowest_rank;
+    if (!r.baseline.empty()) entry["baseline"] = r.baseline;
+    if (r.estimate.against_baseline) entry["verdict"] = name_of(r.estimate.against_baseline->outcome);
+    if (shared_gpus_) entry["label"] = "ranks share GPUs";
+  }
+
+  /// compare.py would read a failed row's time of 0 as "100% faster". It passes over an aggregate with
+  /// no time and no unit, and over nothing else.
+  static void keep_from_comparisons(json& entry) {
+    for (const char* key : {"iterations", "real_time", "cpu_time"}) entry.erase(key);
+    entry["time_unit"] = "";
+    entry["run_type"] = "aggregate";
+    entry["aggregate_name"] = "error";
+  }
+
+  static std::string closing(const run_outcome& outcome) {
+    json run;
+    run["completed"] = outcome.completed;
+    run["status"] = static_cast<int>(outcome.status);
+    run["reason"] = outcome.reason;
+    json& skipped = run["skipped"] = json::array();
+    for (const skipped_case& s : outcome.skipped) {
+      json& entry = skipped[skipped.size()];
+      entry["name"] = s.name;
+      entry["reason"] = s.reason;
+    }
+    return concat("\n  ],\n  \"collbench_run\": ", indented(run, "  "), "\n}\n");
+  }
+
+  growing_file file_;
+  std::string unfinished_ = closing({exit_status::failed, false, "still running, or killed", {}});
+  bool shared_gpus_;
+  bool first_ = true;
+};
+
+/// The stock console and CSV reporters. Rows wait for the end, because a CSV's columns are those of
+/// the first rows that its reporter sees.
+class text_sink final : public sink {
+ public:
+  text_sink(const std::string& path, const std::string& format, const benchmark_context& context) : file_(path) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    if (format == "csv") reporter_.reset(new benchmark::CSVReporter);
+#pragma GCC diagnostic pop
+    if (!reporter_) reporter_ = std::make_unique<benchmark::ConsoleReporter>(benchmark::ConsoleReporter::OO_None);
+    reporter_->SetOutputStream(&text_);
+    if (!path.empty()) reporter_->SetErrorStream(&text_);
+    reporter_->ReportContext(context);
+  }
+
+  void add(const benchmark_row& row, const result* /*ours*/) override { rows_.push_back(row); }
+
+  void finish(const run_outcome& /*outcome*/) override {
+    reporter_->ReportRuns(rows_);
+    file_.append(text_.str());
+  }
+
+ private:
+  growing_file file_;
+  std::ostringstream text_;
+  std::unique_ptr<benchmark::BenchmarkReporter> reporter_;
+  std::vector<benchmark_row> rows_;
+};
+
+inline std::unique_ptr<sink> open_sink(const std::string& path, const std::string& format, const benchmark_context& context,
+                                       const job_facts& facts, const options& o) {
+  if (format == "json") return std::make_unique<json_sink>(path, context, facts, o);
+  return std::make_unique<text_sink>(path, format, context);
+}
+
+}  // namespace collbench::detail

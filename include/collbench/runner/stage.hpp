@@ -1,0 +1,92 @@
+// What outlives a case on each rank: memory, groups of ranks, and connected transports.
+#pragma once
+
+#include <collbench/fixture/tables.hpp>
+#include <collbench/platform/control_plane.hpp>
+#include <collbench/platform/watchdog.hpp>
+#include <collbench/runner/comparison_set.hpp>
+#include <map>
+#include <memory>
+
+namespace collbench::detail {
+
+/// The ranks that take part in a case. On the others, the communicators are null.
+struct team {
+  std::unique_ptr<communicator> everyone;  ///< All groups together, in world order.
+  std::unique_ptr<communicator> group;
+  std::unique_ptr<communicator> group_on_host;
+  std::map<std::string, connection> connections;
+  std::vector<connection> spoiled;
+
+  /// Stray messages may be under way on `link`. It stays open, so that no new one inherits them.
+  void quarantine(const connection& link) {
+    spoiled.push_back(link);
+    std::erase_if(connections, [&](const auto& entry) { return entry.second == link; });
+  }
+};
+
+class stage {
+ public:
+  stage(const control_plane& plane, watchdog& dog, const options& asked) : control(plane), guard(dog), o(asked) {}
+  stage(const stage&) = delete;
+  stage& operator=(const stage&) = delete;
+  ~stage() {
+    guard.begin_case({}, o.hang_after(0));
+    guard.enter(phase::connect);
+  }
+
+  /// Collective over the world. All memory is opened before the first case, so that a missing GPU stops
+  /// the job at once.
+  void open_memory(const transport_spec& transport) {
+    if (memories_.contains(transport.memory)) return;
+    guard.enter(phase::connect);
+    control.together([&] {
+      memories_[transport.memory] = transport.open_memory({.host = control.host(), .hosts = control.hosts(), .share_gpus = o.share_gpus});
+    });
+  }
+
+  [[nodiscard]] memory_space& memory(const memory_traits* kind) const { return *memories_.at(kind); }
+  [[nodiscard]] const auto& memories() const { return memories_; }
+
+  /// Collective over the world the first time that a name is seen.
+  team& team_for(const std::string& name, membership mine) {
+    const auto [entry, added] = teams_.try_emplace(name);
+    team& t = entry->second;
+    if (added) t.everyone = control.world().split(mine.group < 0 ? -1 : 0, 0);
+    if (added && t.everyone) {
+      t.group = t.everyone->split(mine.group, mine.position);
+      t.group_on_host = t.group->on_this_host();
+    }
+    return t;
+  }
+
+  void dismiss(const std::string& name) {
+    guard.enter(phase::connect);
+    teams_.erase(name);
+  }
+
+  /// The transport for one member of a set. Collective over the group when it is new.
+  const connection& connection_for(team& t, const comparison_set& set, std::size_t seat) {
+    const entrant& e = *set.members[seat].runs;
+    std::string key(e.transport.name);
+    if (e.is_vendor) key += concat("/", set.collective->name, "/", e.label);
+    if (e.transport.one_per_contender) key += concat("/", set.members[seat].label);
+    connection& link = t.connections[key];
+    if (!link) {
+      guard.enter(phase::connect, seat);
+      link = e.connect(*t.group, memory(e.transport.memory));
+    }
+    return link;
+  }
+
+  const control_plane& control;
+  watchdog& guard;
+  const options& o;
+  pattern_tables tables;
+
+ private:
+  std::map<const memory_traits*, std::unique_ptr<memory_space>> memories_;
+  std::map<std::string, team> teams_;
+};
+
+}  // namespace collbench::detail
