@@ -10,9 +10,11 @@
 #define COLLBENCH_JOIN(a, b) COLLBENCH_JOIN_EXPANDED(a, b)
 
 /// COLLBENCH(Transport, Collective, Topology = topology::world, Binding = binding::inherit)
-#define COLLBENCH(...) \
-  [[maybe_unused]] static const auto COLLBENCH_JOIN(collbench_sweep_, __COUNTER__) = ::collbench::add<__VA_ARGS__>()
+#define COLLBENCH(...)                                                               \
+  [[maybe_unused]] static const auto COLLBENCH_JOIN(collbench_sweep_, __COUNTER__) = \
+      ::collbench::add<__VA_ARGS__>()
 
 /// COLLBENCH_ALL(Transport, runs::by_default)
-#define COLLBENCH_ALL(...) \
-  [[maybe_unused]] static const auto COLLBENCH_JOIN(collbench_sweep_, __COUNTER__) = ::collbench::add_all<__VA_ARGS__>()
+#define COLLBENCH_ALL(...)                                                           \
+  [[maybe_unused]] static const auto COLLBENCH_JOIN(collbench_sweep_, __COUNTER__) = \
+      ::collbench::add_all<__VA_ARGS__>()

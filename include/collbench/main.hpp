@@ -8,6 +8,6 @@
 #include <collbench/runner/entry_definitions.hpp>
 #endif
 
-#define COLLBENCH_MAIN()                                                 \
+#define COLLBENCH_MAIN()                                                   \
   int main(int argc, char** argv) { return ::collbench::run(argc, argv); } \
   int main(int, char**)

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <collbench/algorithm/comm.hpp>
 #include <algorithm>
 #include <bit>
+#include <collbench/algorithm/comm.hpp>
 #include <collbench/collective/broadcast.hpp>
 #include <collbench/collective/reduce.hpp>
 
@@ -21,14 +21,18 @@ struct binomial {
 
     template <point_to_point X>
     subtree(const comm<X>& c, int root)
-        : place(c.around(-root)), span(place == 0 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(c.size()))) : place & -place) {}
+        : place(c.around(-root)),
+          span(place == 0 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(c.size())))
+                          : place & -place) {}
   };
 
   /// Passes down the tree whatever `share(first place, end place)` says that a subtree needs.
   template <point_to_point X, std::invocable<int, int> Share>
   static void descend(comm<X>& c, int root, Share share) {
     const subtree mine(c, root);
-    const auto needed_by = [&](int place, int span) { return share(place, std::min(place + span, c.size())); };
+    const auto needed_by = [&](int place, int span) {
+      return share(place, std::min(place + span, c.size()));
+    };
     if (mine.place != 0) c.exchange(from(c.around(-mine.span), needed_by(mine.place, mine.span)));
     for (int span = mine.span / 2; span > 0; span /= 2) {
       if (mine.place + span < c.size()) c.exchange(to(c.around(span), needed_by(mine.place + span, span)));

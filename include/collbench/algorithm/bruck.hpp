@@ -1,7 +1,7 @@
 #pragma once
 
-#include <collbench/algorithm/comm.hpp>
 #include <algorithm>
+#include <collbench/algorithm/comm.hpp>
 #include <collbench/collective/all_gather.hpp>
 #include <collbench/collective/all_to_all.hpp>
 
@@ -12,10 +12,14 @@ struct bruck {
   static constexpr std::string_view name = "bruck";
 
   template <element T>
-  static std::size_t scratch_count(all_gather<T> /*collective*/, shape s) { return s.blocks(s.ranks); }
+  static std::size_t scratch_count(all_gather<T> /*collective*/, shape s) {
+    return s.blocks(s.ranks);
+  }
 
   template <element T>
-  static std::size_t scratch_count(all_to_all<T> /*collective*/, shape s) { return 2 * s.blocks(s.ranks); }
+  static std::size_t scratch_count(all_to_all<T> /*collective*/, shape s) {
+    return 2 * s.blocks(s.ranks);
+  }
 
   template <point_to_point X, element T>
   void operator()(comm<X>& c, call<all_gather<T>> a) const {
@@ -24,7 +28,8 @@ struct bruck {
     c.copy(a.scratch.chunk(0, n), a.in);
     for (int held = 1; held < n; held *= 2) {
       const int blocks = std::min(held, n - held);
-      c.exchange(to(c.around(-held), a.scratch.chunks(0, blocks, n)), from(c.around(held), a.scratch.chunks(held, held + blocks, n)));
+      c.exchange(to(c.around(-held), a.scratch.chunks(0, blocks, n)),
+                 from(c.around(held), a.scratch.chunks(held, held + blocks, n)));
     }
     c.copy(a.out.chunks(c.rank(), n, n), a.scratch.chunks(0, n - c.rank(), n));
     c.copy(a.out.chunks(0, c.rank(), n), a.scratch.chunks(n - c.rank(), n, n));
@@ -48,7 +53,8 @@ struct bruck {
         }
         return at;
       };
-      const std::size_t count = for_each_run([&](view<T> run, std::size_t at) { c.copy(packed.slice(at, run.size()), run); });
+      const std::size_t count =
+          for_each_run([&](view<T> run, std::size_t at) { c.copy(packed.slice(at, run.size()), run); });
       c.exchange(to(c.around(bit), packed.first(count)), from(c.around(-bit), packed.slice(count, count)));
       for_each_run([&](view<T> run, std::size_t at) { c.copy(run, packed.slice(count + at, run.size())); });
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <collbench/algorithm/comm.hpp>
 #include <algorithm>
+#include <collbench/algorithm/comm.hpp>
 #include <collbench/collective/broadcast.hpp>
 #include <collbench/core/units.hpp>
 

@@ -16,7 +16,10 @@ inline constexpr int nobody = -1;
 template <class T>
 transfer to(int peer, view<T> data) {
   // A transfer has one pointer for both directions; transports only read from a send's.
-  return {.sends = true, .peer = peer, .data = const_cast<std::remove_const_t<T>*>(static_cast<const T*>(data.data())), .bytes = data.bytes()};
+  return {.sends = true,
+          .peer = peer,
+          .data = const_cast<std::remove_const_t<T>*>(static_cast<const T*>(data.data())),
+          .bytes = data.bytes()};
 }
 
 template <element T>
@@ -25,7 +28,8 @@ transfer from(int peer, view<T> data) {
 }
 
 namespace detail {
-[[noreturn, gnu::cold, gnu::noinline]] inline void throw_unequal(std::string_view what, std::size_t a, std::size_t b) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_unequal(std::string_view what, std::size_t a,
+                                                                 std::size_t b) {
   throw error(concat(what, " was given views of ", a, " and ", b, " elements"));
 }
 [[noreturn, gnu::cold, gnu::noinline]] inline void throw_no_such_peer(int peer, int ranks) {
@@ -85,14 +89,17 @@ class comm {
 
   /// out = a op b, element by element. `out` may be `a` or `b`.
   template <reduction_operator Op, element T>
-  void reduce(Op /*op*/, view<T> out, std::type_identity_t<view<const T>> a, std::type_identity_t<view<const T>> b) {
+  void reduce(Op /*op*/, view<T> out, std::type_identity_t<view<const T>> a,
+              std::type_identity_t<view<const T>> b) {
     if (out.size() != a.size()) detail::throw_unequal("reduce", out.size(), a.size());
     if (out.size() != b.size()) detail::throw_unequal("reduce", out.size(), b.size());
     if (out.empty()) return;
     if constexpr (has_stream) {
-      X::memory::template reduce<T, Op>(out.type(), value_of<Op>(), out.data(), a.data(), b.data(), out.size(), link_->stream());
+      X::memory::template reduce<T, Op>(out.type(), value_of<Op>(), out.data(), a.data(), b.data(),
+                                        out.size(), link_->stream());
     } else {
-      X::memory::template reduce<T, Op>(out.type(), value_of<Op>(), out.data(), a.data(), b.data(), out.size());
+      X::memory::template reduce<T, Op>(out.type(), value_of<Op>(), out.data(), a.data(), b.data(),
+                                        out.size());
     }
   }
 

@@ -22,7 +22,7 @@ struct direct {
   template <point_to_point X, element T>
   void operator()(comm<X>& c, call<gather<T>> a, std::vector<transfer>& step) const {
     if (c.rank() != a.root) return c.exchange(to(a.root, a.in));
-    for (int distance = 1; transfer& t : step) {
+    for (int distance = 1; transfer & t : step) {
       const int peer = c.around(distance++);
       t = from(peer, a.out.chunk(peer, c.size()));
     }
@@ -33,7 +33,7 @@ struct direct {
   template <point_to_point X, element T>
   void operator()(comm<X>& c, call<scatter<T>> a, std::vector<transfer>& step) const {
     if (c.rank() != a.root) return c.exchange(from(a.root, a.out));
-    for (int distance = 1; transfer& t : step) {
+    for (int distance = 1; transfer & t : step) {
       const int peer = c.around(distance++);
       t = to(peer, a.in.chunk(peer, c.size()));
     }

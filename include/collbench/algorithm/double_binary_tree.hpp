@@ -1,8 +1,8 @@
 #pragma once
 
-#include <collbench/algorithm/comm.hpp>
 #include <algorithm>
 #include <array>
+#include <collbench/algorithm/comm.hpp>
 #include <collbench/collective/all_reduce.hpp>
 #include <collbench/core/units.hpp>
 
@@ -22,7 +22,9 @@ struct double_binary_tree {
     int depth = 0;
 
     tree(int rank, int n, bool reversed) {
-      const auto rank_at = [&](int place) { return place < 0 || place >= n ? nobody : reversed ? n - 1 - place : place; };
+      const auto rank_at = [&](int place) {
+        return place < 0 || place >= n ? nobody : reversed ? n - 1 - place : place;
+      };
       const int place = rank_at(rank);
       parent = rank_at((place + 1) / 2 - 1);
       children = {rank_at(2 * place + 1), rank_at(2 * place + 2)};
@@ -39,7 +41,8 @@ struct double_binary_tree {
     const int height = tree(0, c.size(), true).depth;
     const std::size_t length = chunk_count(a.count, a.out.type());
     const auto steps = static_cast<long>(detail::divide_up((a.count + 1) / 2, length)) + 2L * height - 1;
-    // Chunk i leaves depth d upwards in step i + height - d, and arrives there again in step i + height + d - 1.
+    // Chunk i leaves depth d upwards in step i + height - d, and arrives there again in step i + height + d
+    // - 1.
     const auto part = [&](auto all, std::size_t t, long i) {
       return all.chunk(static_cast<int>(t), 2).piece(i < 0 ? a.count : static_cast<std::size_t>(i), length);
     };
@@ -47,13 +50,15 @@ struct double_binary_tree {
       const auto rising = [&](int depth) { return step - height + depth; };
       const auto falling = [&](int depth) { return step - height - depth + 1; };
       const auto inbox = [&](std::size_t t, std::size_t side) {
-        return a.scratch.chunk(static_cast<int>(side), 2).first(part(a.out, t, rising(trees[t].depth + 1)).size());
+        return a.scratch.chunk(static_cast<int>(side), 2)
+            .first(part(a.out, t, rising(trees[t].depth + 1)).size());
       };
       std::array<transfer, 12> transfers{};
       transfer* next = transfers.data();
       for (std::size_t t = 0; t < 2; ++t) {
         const tree& me = trees[t];
-        *next++ = to(me.parent, part(me.children[0] == nobody ? a.in : view<const T>(a.out), t, rising(me.depth)));
+        *next++ =
+            to(me.parent, part(me.children[0] == nobody ? a.in : view<const T>(a.out), t, rising(me.depth)));
         *next++ = from(me.parent, part(a.out, t, falling(me.depth)));
         for (std::size_t side = 0; side < 2; ++side) {
           *next++ = from(me.children[side], inbox(t, side));

@@ -36,7 +36,8 @@ auto call_with(F& f, Handles handles, Arguments... arguments) -> decltype(f(argu
   return f(arguments..., handles);
 }
 template <class F, class Handles, class... Arguments>
-auto call_with(F& f, Handles handles, Arguments... arguments) -> decltype(f(arguments..., handles.comm, handles.stream)) {
+auto call_with(F& f, Handles handles, Arguments... arguments)
+    -> decltype(f(arguments..., handles.comm, handles.stream)) {
   return f(arguments..., handles.comm, handles.stream);
 }
 
@@ -63,25 +64,29 @@ class existing {
 
   [[nodiscard]] std::string supports(const shape& s) const {
     if (s.in_place() && !in_place_) return "the function was registered without also_in_place()";
-    if (std::cmp_greater(s.count, std::numeric_limits<count_type>::max())) return "the count is beyond the function's count parameter";
+    if (std::cmp_greater(s.count, std::numeric_limits<count_type>::max()))
+      return "the count is beyond the function's count parameter";
     return {};
   }
 
   template <transport X, collective C>
-    requires((C::rooted && detail::takes_handles<F, X, C, int>) || (!C::rooted && detail::takes_handles<F, X, C>))
+    requires((C::rooted && detail::takes_handles<F, X, C, int>) ||
+             (!C::rooted && detail::takes_handles<F, X, C>))
   void operator()(comm<X>& c, const call<C>& a) {
     // Older C code takes its input without const. Validation catches a write to it.
     auto* in = const_cast<decltype(a.out.data())>(a.in.data());
     const auto invoke = [&] {
       if constexpr (C::rooted) {
-        return detail::call_with(function_, c.backend(), in, a.out.data(), static_cast<count_type>(a.count), a.root);
+        return detail::call_with(function_, c.backend(), in, a.out.data(), static_cast<count_type>(a.count),
+                                 a.root);
       } else {
         return detail::call_with(function_, c.backend(), in, a.out.data(), static_cast<count_type>(a.count));
       }
     };
     using result = decltype(invoke());
     if constexpr (std::same_as<result, int> || std::is_enum_v<result>) {
-      if (const int code = static_cast<int>(invoke()); code != 0) throw error(detail::concat(name, " returned error ", code));
+      if (const int code = static_cast<int>(invoke()); code != 0)
+        throw error(detail::concat(name, " returned error ", code));
     } else {
       invoke();
     }

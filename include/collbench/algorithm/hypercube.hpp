@@ -1,7 +1,7 @@
 #pragma once
 
-#include <collbench/algorithm/comm.hpp>
 #include <bit>
+#include <collbench/algorithm/comm.hpp>
 
 namespace collbench::detail {
 
@@ -10,7 +10,9 @@ namespace collbench::detail {
 class hypercube {
  public:
   hypercube(int rank, int ranks)
-      : rank_(rank), corners_(static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)))), pairs_(ranks - corners_) {}
+      : rank_(rank),
+        corners_(static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)))),
+        pairs_(ranks - corners_) {}
 
   [[nodiscard]] int corners() const { return corners_; }
   [[nodiscard]] bool waits() const { return paired() && rank_ % 2 == 1; }
@@ -37,7 +39,8 @@ void leave_to_partner(comm<X>& c, const hypercube& cube, const call<C>& a) {
 
 /// On a corner, takes in the partner's vector and returns where the pair's reduction now is.
 template <reduction_operator Op, point_to_point X, element T>
-view<const T> absorb_partner(comm<X>& c, const hypercube& cube, view<const T> in, view<T> result, view<T> incoming) {
+view<const T> absorb_partner(comm<X>& c, const hypercube& cube, view<const T> in, view<T> result,
+                             view<T> incoming) {
   if (cube.partner() == nobody) return in;
   c.exchange(from(cube.partner(), incoming));
   c.reduce(Op{}, result, in, incoming);

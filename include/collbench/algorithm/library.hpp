@@ -26,9 +26,10 @@ void for_each_library_algorithm(F f) {
   const auto offer = [&]<class A>(A algorithm) {
     if constexpr (algorithm_for<A, X, C>) f(algorithm);
   };
-  [&](auto... algorithms) { (offer(algorithms), ...); }(
-      ring{}, pipelined_ring{}, recursive_doubling{}, recursive_halving{}, rabenseifner{}, double_binary_tree{},
-      binomial{}, chain{}, scatter_allgather{}, pairwise{}, bruck{}, direct{}, dissemination{});
+  [&](auto... algorithms) {
+    (offer(algorithms), ...);
+  }(ring{}, pipelined_ring{}, recursive_doubling{}, recursive_halving{}, rabenseifner{}, double_binary_tree{},
+    binomial{}, chain{}, scatter_allgather{}, pairwise{}, bruck{}, direct{}, dissemination{});
 }
 
 }  // namespace detail

@@ -36,7 +36,9 @@ constexpr std::size_t member_count() {
 template <class A>
 constexpr auto member_addresses(A& a) {
   constexpr std::size_t n = member_count<std::remove_const_t<A>>();
-  static_assert(n <= 6, "collbench: an algorithm with more than six members must name them in a std::string parameters() const");
+  static_assert(n <= 6,
+                "collbench: an algorithm with more than six members must name them in a std::string "
+                "parameters() const");
   // clang-format off
   if constexpr (n == 1) { auto& [b] = a; return std::tuple(&b); }
   else if constexpr (n == 2) { auto& [b, c] = a; return std::tuple(&b, &c); }
@@ -107,10 +109,12 @@ T parameter_value(const std::string& text) {
   T value{};
   if constexpr (std::floating_point<T>) {
     const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (problem != std::errc{} || end != text.data() + text.size()) throw usage_error(concat("'", text, "' is not a number"));
+    if (problem != std::errc{} || end != text.data() + text.size())
+      throw usage_error(concat("'", text, "' is not a number"));
   } else {
     const bool negative = text.starts_with('-');
-    const long long number = (negative ? -1 : 1) * static_cast<long long>(parse_size(text.substr(negative ? 1 : 0)));
+    const long long number =
+        (negative ? -1 : 1) * static_cast<long long>(parse_size(text.substr(negative ? 1 : 0)));
     value = static_cast<T>(number);
     if (static_cast<long long>(value) != number || (negative && std::is_unsigned_v<T>)) {
       throw usage_error(concat("the parameter cannot hold ", text));
@@ -128,7 +132,9 @@ std::string label_of(const A& algorithm) {
   if constexpr (names_its_parameters<A>) {
     label += concat(":", algorithm.parameters());
   } else {
-    for_each_parameter(algorithm, [&](const std::string& name, auto value) { label += concat(":", name, "=", parameter_text(value)); });
+    for_each_parameter(algorithm, [&](const std::string& name, auto value) {
+      label += concat(":", name, "=", parameter_text(value));
+    });
   }
   return label;
 }
@@ -150,8 +156,9 @@ void set_parameter(A& algorithm, const std::string& setting) {
     });
   }
   if (!found) {
-    throw usage_error(concat("'", setting, "' sets no parameter of ", algorithm.name, "; write name=value with one of: ",
-                             known.empty() ? "(it has none)" : join(known)));
+    throw usage_error(
+        concat("'", setting, "' sets no parameter of ", algorithm.name,
+               "; write name=value with one of: ", known.empty() ? "(it has none)" : join(known)));
   }
 }
 
@@ -159,7 +166,7 @@ void set_parameter(A& algorithm, const std::string& setting) {
 
 /// One algorithm for each value of a parameter: swept(&pipelined_ring::chunk, {16_KiB, 64_KiB}).
 template <named_algorithm A, class T, class Range = std::initializer_list<T>>
-std::vector<A> swept(T A::*parameter, Range&& values, A others = {}) {
+std::vector<A> swept(T A::* parameter, Range&& values, A others = {}) {
   std::vector<A> algorithms;
   for (auto&& value : std::forward<Range>(values)) {
     others.*parameter = static_cast<T>(value);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <collbench/algorithm/comm.hpp>
 #include <collbench/algorithm/ring.hpp>
-#include <algorithm>
 
 namespace collbench {
 
@@ -13,7 +13,9 @@ struct pipelined_ring {
 
   std::size_t chunk = 256_KiB;  ///< The bytes in one message.
 
-  [[nodiscard]] std::size_t scratch_count(shape s) const { return s.in_place() ? std::min(s.count, chunk_count(s.type)) : 0; }
+  [[nodiscard]] std::size_t scratch_count(shape s) const {
+    return s.in_place() ? std::min(s.count, chunk_count(s.type)) : 0;
+  }
 
   template <point_to_point X, element T, reduction_operator Op>
   void operator()(comm<X>& c, call<all_reduce<T, Op>> a) const {
@@ -27,7 +29,9 @@ struct pipelined_ring {
     }
   }
 
-  [[nodiscard]] std::size_t chunk_count(datatype type) const { return std::max<std::size_t>(chunk / info(type).width, 1); }
+  [[nodiscard]] std::size_t chunk_count(datatype type) const {
+    return std::max<std::size_t>(chunk / info(type).width, 1);
+  }
 };
 
 }  // namespace collbench

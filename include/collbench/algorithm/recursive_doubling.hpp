@@ -22,7 +22,8 @@ struct recursive_doubling {
         const int first = corner & -bit;
         return all.chunks(cube.rank_at(first), cube.rank_at(first + bit), c.size());
       };
-      c.exchange(to(cube.across(bit), held_by(cube.corner())), from(cube.across(bit), held_by(cube.corner() ^ bit)));
+      c.exchange(to(cube.across(bit), held_by(cube.corner())),
+                 from(cube.across(bit), held_by(cube.corner() ^ bit)));
     }
   }
 

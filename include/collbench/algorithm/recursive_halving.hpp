@@ -15,7 +15,8 @@ struct recursive_halving {
   /// On the corners, reduces the chunks of the ranks that each stands for, and returns the vector in
   /// which they are. `work` and `incoming` are as long as `in`, and `work` may be `in`.
   template <reduction_operator Op, point_to_point X, element T>
-  static view<const T> halve(comm<X>& c, const detail::hypercube& cube, view<const T> in, view<T> work, view<T> incoming) {
+  static view<const T> halve(comm<X>& c, const detail::hypercube& cube, view<const T> in, view<T> work,
+                             view<T> incoming) {
     view<const T> partial = detail::absorb_partner<Op>(c, cube, in, work, incoming);
     for (int bit = cube.corners() / 2; bit > 0; bit /= 2) {
       const auto half_of = [&](auto all, int corner) {

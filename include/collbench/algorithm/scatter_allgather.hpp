@@ -1,7 +1,7 @@
 #pragma once
 
-#include <collbench/algorithm/comm.hpp>
 #include <collbench/algorithm/binomial.hpp>
+#include <collbench/algorithm/comm.hpp>
 #include <collbench/algorithm/ring.hpp>
 #include <collbench/collective/broadcast.hpp>
 

@@ -19,7 +19,8 @@ template <collective... Cs>
 struct collective_list {};
 
 /// The built-in collectives, with their types and operators left to the command line.
-using all_collectives = collective_list<all_reduce<>, all_gather<>, reduce_scatter<>, broadcast<>, reduce<>,
-                                        all_to_all<>, gather<>, scatter<>, scan<>, barrier, send_recv<>, ping_pong<>>;
+using all_collectives =
+    collective_list<all_reduce<>, all_gather<>, reduce_scatter<>, broadcast<>, reduce<>, all_to_all<>,
+                    gather<>, scatter<>, scan<>, barrier, send_recv<>, ping_pong<>>;
 
 }  // namespace collbench

@@ -11,7 +11,9 @@ struct all_gather : collective_defaults<T> {
   static constexpr bool block_per_rank = true;
 
   static double bus_factor(int ranks) { return detail::others_share(ranks); }
-  static layout buffers(shape s, int rank) { return {.in = s.count, .out = s.blocks(s.ranks), .in_at = s.blocks(rank)}; }
+  static layout buffers(shape s, int rank) {
+    return {.in = s.count, .out = s.blocks(s.ranks), .in_at = s.blocks(rank)};
+  }
   static std::vector<piece> expected(shape s, int /*rank*/) { return detail::block_from_each_rank(s); }
 };
 

@@ -12,7 +12,9 @@ struct all_to_all : collective_defaults<T> {
 
   static double bus_factor(int ranks) { return detail::others_share(ranks); }
   static layout buffers(shape s, int /*rank*/) { return {.in = s.blocks(s.ranks), .out = s.blocks(s.ranks)}; }
-  static std::vector<piece> expected(shape s, int rank) { return detail::block_from_each_rank(s, s.blocks(rank)); }
+  static std::vector<piece> expected(shape s, int rank) {
+    return detail::block_from_each_rank(s, s.blocks(rank));
+  }
 };
 
 }  // namespace collbench

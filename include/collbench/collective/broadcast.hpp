@@ -11,7 +11,9 @@ struct broadcast : collective_defaults<T> {
   static constexpr bool rooted = true;
 
   static layout buffers(shape s, int rank) { return {.in = rank == s.root ? s.count : 0, .out = s.count}; }
-  static std::vector<piece> expected(shape s, int /*rank*/) { return {{.count = s.count, .first_rank = s.root}}; }
+  static std::vector<piece> expected(shape s, int /*rank*/) {
+    return {{.count = s.count, .first_rank = s.root}};
+  }
 };
 
 }  // namespace collbench

@@ -12,7 +12,9 @@ struct ping_pong : collective_defaults<T> {
   static constexpr int min_ranks = 2;
   static constexpr int legs = 2;
 
-  static layout buffers(shape s, int rank) { return {.in = rank == 0 ? s.count : 0, .out = rank < 2 ? s.count : 0}; }
+  static layout buffers(shape s, int rank) {
+    return {.in = rank == 0 ? s.count : 0, .out = rank < 2 ? s.count : 0};
+  }
   static std::vector<piece> expected(shape s, int rank) { return {{.count = buffers(s, rank).out}}; }
 };
 

@@ -11,7 +11,9 @@ struct reduce : collective_defaults<T, Op> {
   static constexpr bool rooted = true;
 
   static layout buffers(shape s, int rank) { return {.in = s.count, .out = rank == s.root ? s.count : 0}; }
-  static std::vector<piece> expected(shape s, int rank) { return {{.count = buffers(s, rank).out, .ranks = s.ranks}}; }
+  static std::vector<piece> expected(shape s, int rank) {
+    return {{.count = buffers(s, rank).out, .ranks = s.ranks}};
+  }
 };
 
 }  // namespace collbench

@@ -11,7 +11,9 @@ struct reduce_scatter : collective_defaults<T, Op> {
   static constexpr bool block_per_rank = true;
 
   static double bus_factor(int ranks) { return detail::others_share(ranks); }
-  static layout buffers(shape s, int rank) { return {.in = s.blocks(s.ranks), .out = s.count, .out_at = s.blocks(rank)}; }
+  static layout buffers(shape s, int rank) {
+    return {.in = s.blocks(s.ranks), .out = s.count, .out_at = s.blocks(rank)};
+  }
   static std::vector<piece> expected(shape s, int rank) {
     return {{.count = s.count, .ranks = s.ranks, .from = s.blocks(rank)}};
   }

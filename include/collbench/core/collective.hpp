@@ -11,6 +11,14 @@
 
 namespace collbench {
 
+namespace detail {
+/// Hides a concept from static_assert, which would otherwise follow its sentence with a page of notes.
+template <bool Satisfied>
+inline constexpr bool holds = Satisfied;
+
+struct collective_base {};
+}  // namespace detail
+
 /// One rank's buffers, in elements. In place they share one buffer, at the two offsets.
 struct layout {
   std::size_t in = 0;
@@ -34,11 +42,11 @@ using default_operator = std::conditional_t<std::same_as<T, any_type>, op::any, 
 
 /// What a collective inherits, and overrides where it differs.
 template <class T, class Op = op::none>
-struct collective_defaults {
-  static_assert(element<T>,
+struct collective_defaults : detail::collective_base {
+  static_assert(detail::holds<element<T>>,
                 "collbench: the element type must be an integer of 8 to 64 bits, float, double, f16, bf16 "
                 "or any_type");
-  static_assert(reduction_operator<Op>,
+  static_assert(detail::holds<reduction_operator<Op>>,
                 "collbench: the operator must be op::sum, op::prod, op::min, op::max or op::any");
   using element_type = std::conditional_t<element<T>, T, any_type>;
   using operator_type = std::conditional_t<reduction_operator<Op>, Op, op::any>;
@@ -54,13 +62,11 @@ struct collective_defaults {
 };
 
 template <class C>
-concept collective =
-    std::derived_from<C, collective_defaults<typename C::element_type, typename C::operator_type>> &&
-    requires(shape s, int rank) {
-      { C::name } -> std::convertible_to<std::string_view>;
-      { C::buffers(s, rank) } -> std::same_as<layout>;
-      { C::expected(s, rank) } -> std::same_as<std::vector<piece>>;
-    };
+concept collective = std::derived_from<C, detail::collective_base> && requires(shape s, int rank) {
+  { C::name } -> std::convertible_to<std::string_view>;
+  { C::buffers(s, rank) } -> std::same_as<layout>;
+  { C::expected(s, rank) } -> std::same_as<std::vector<piece>>;
+};
 
 /// One rank's arguments to one call.
 template <collective C>
@@ -85,7 +91,8 @@ inline double others_share(int ranks) { return static_cast<double>(ranks - 1) / 
 inline std::vector<piece> block_from_each_rank(const shape& s, std::size_t from = 0) {
   std::vector<piece> pieces;
   pieces.reserve(static_cast<std::size_t>(s.ranks));
-  for (int rank = 0; rank < s.ranks; ++rank) pieces.push_back({.count = s.count, .first_rank = rank, .from = from});
+  for (int rank = 0; rank < s.ranks; ++rank)
+    pieces.push_back({.count = s.count, .first_rank = rank, .from = from});
   return pieces;
 }
 

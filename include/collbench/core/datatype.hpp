@@ -51,9 +51,9 @@ constexpr const datatype_info& info(datatype type) { return datatypes[static_cas
 constexpr bool is_16_bit_float(datatype type) { return type == datatype::f16 || type == datatype::bf16; }
 
 template <class T>
-concept fixed_element = (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8) ||
-                        std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, f16> ||
-                        std::same_as<T, bf16>;
+concept fixed_element =
+    (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8) || std::same_as<T, float> ||
+    std::same_as<T, double> || std::same_as<T, f16> || std::same_as<T, bf16>;
 
 template <class T>
 concept element = fixed_element<T> || std::same_as<T, any_type>;

@@ -15,7 +15,8 @@ inline std::optional<std::string> environment(const std::string& name) {
 /// Sets a variable for as long as it lives.
 class scoped_environment {
  public:
-  scoped_environment(std::string name, const std::string& value) : name_(std::move(name)), old_(environment(name_)) {
+  scoped_environment(std::string name, const std::string& value)
+      : name_(std::move(name)), old_(environment(name_)) {
     setenv(name_.c_str(), value.c_str(), 1);
   }
   scoped_environment(const scoped_environment&) = delete;

@@ -16,7 +16,8 @@ struct text_part {
   text_part(std::string_view chars) : text(chars) {}
   text_part(const std::string& chars) : text(chars) {}
   template <std::integral T>
-  text_part(T value) : number(static_cast<unsigned long long>(value)), is_number(true), is_signed(std::signed_integral<T>) {}
+  text_part(T value)
+      : number(static_cast<unsigned long long>(value)), is_number(true), is_signed(std::signed_integral<T>) {}
 
   std::string_view text;
   unsigned long long number = 0;
@@ -28,7 +29,9 @@ struct text_part {
   std::string text;
   for (const text_part& part : parts) {
     text += part.text;
-    if (part.is_number) text += part.is_signed ? std::to_string(static_cast<long long>(part.number)) : std::to_string(part.number);
+    if (part.is_number)
+      text +=
+          part.is_signed ? std::to_string(static_cast<long long>(part.number)) : std::to_string(part.number);
   }
   return text;
 }
@@ -38,7 +41,8 @@ template <std::convertible_to<text_part>... Parts>
   return concat_parts({parts...});
 }
 
-[[gnu::noinline]] inline std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
+[[gnu::noinline]] inline std::string join(const std::vector<std::string>& parts,
+                                          std::string_view separator = ", ") {
   std::string text;
   for (const std::string& part : parts) {
     if (&part != parts.data()) text += separator;
@@ -63,12 +67,15 @@ template <std::convertible_to<text_part>... Parts>
 [[gnu::noinline]] inline std::string plain_name(std::string_view name) {
   std::string plain;
   for (const char c : name) {
-    if (c != '_' && c != '-' && c != ' ') plain += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    if (c != '_' && c != '-' && c != ' ')
+      plain += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   }
   return plain;
 }
 
-[[gnu::noinline]] inline bool same_name(std::string_view a, std::string_view b) { return plain_name(a) == plain_name(b); }
+[[gnu::noinline]] inline bool same_name(std::string_view a, std::string_view b) {
+  return plain_name(a) == plain_name(b);
+}
 
 template <std::equality_comparable T>
 bool contains(const std::vector<T>& values, const T& wanted) {

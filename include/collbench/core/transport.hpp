@@ -21,11 +21,13 @@ struct transfer {
 };
 
 template <class X>
-concept transport = requires(X& x) {
-  { X::name } -> std::convertible_to<std::string_view>;
-  typename X::memory;
-  x.wait();
-} && (std::constructible_from<X, const group&> || std::constructible_from<X, const group&, typename X::memory&>);
+concept transport =
+    requires(X& x) {
+      { X::name } -> std::convertible_to<std::string_view>;
+      typename X::memory;
+      x.wait();
+    } && (std::constructible_from<X, const group&> ||
+          std::constructible_from<X, const group&, typename X::memory&>);
 
 template <class X>
 concept point_to_point = transport<X> && requires(X& x, std::span<const transfer> step) { x.exchange(step); };

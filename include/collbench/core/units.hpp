@@ -22,7 +22,9 @@ namespace detail {
 inline constexpr std::size_t largest_size = std::size_t{1} << 50U;
 
 constexpr std::size_t divide_up(std::size_t n, std::size_t divisor) { return (n + divisor - 1) / divisor; }
-constexpr std::size_t round_up(std::size_t n, std::size_t multiple) { return divide_up(n, multiple) * multiple; }
+constexpr std::size_t round_up(std::size_t n, std::size_t multiple) {
+  return divide_up(n, multiple) * multiple;
+}
 
 /// Reads 4096, 2M, 2m, 2MB, 2MiB or 0.5M. K, M, G and T are powers of 1024.
 inline std::size_t parse_size(std::string_view text) {
@@ -33,7 +35,8 @@ inline std::size_t parse_size(std::string_view text) {
   const std::string_view trimmed = start == std::string_view::npos ? std::string_view{} : text.substr(start);
   double number = 0;
   const auto [rest, problem] = std::from_chars(trimmed.data(), trimmed.data() + trimmed.size(), number);
-  if (problem != std::errc{} || !(number >= 0)) throw refuse("write a number of bytes, such as 4096, 2M or 0.5G");
+  if (problem != std::errc{} || !(number >= 0))
+    throw refuse("write a number of bytes, such as 4096, 2M or 0.5G");
 
   const std::string_view unit_text(rest, trimmed.data() + trimmed.size());
   std::string unit = plain_name(unit_text);

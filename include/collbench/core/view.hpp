@@ -11,7 +11,8 @@ namespace collbench {
 namespace detail {
 [[noreturn, gnu::cold, gnu::noinline]] inline void throw_outside_view(std::size_t offset, std::size_t count,
                                                                       std::size_t size) {
-  throw error(concat("a slice of ", count, " elements from index ", offset, " lies outside a view of ", size));
+  throw error(
+      concat("a slice of ", count, " elements from index ", offset, " lies outside a view of ", size));
 }
 }  // namespace detail
 

@@ -34,10 +34,9 @@ void with_operator(reduction op, F f) {
 /// Calls `f(T{})` with the C++ type for `type`, which is not a 16-bit float.
 template <std::invocable<float> F>
 void with_arithmetic_type(datatype type, F f) {
-  [&]<class... Ts>(Ts... zeros) {
-    ((type == datatype_of<Ts>() ? f(zeros) : void()), ...);
-  }(std::int8_t{}, std::uint8_t{}, std::int16_t{}, std::uint16_t{}, std::int32_t{}, std::uint32_t{}, std::int64_t{},
-    std::uint64_t{}, float{}, double{});
+  [&]<class... Ts>(Ts... zeros) { ((type == datatype_of<Ts>() ? f(zeros) : void()), ...); }(
+      std::int8_t{}, std::uint8_t{}, std::int16_t{}, std::uint16_t{}, std::int32_t{}, std::uint32_t{},
+      std::int64_t{}, std::uint64_t{}, float{}, double{});
 }
 
 }  // namespace collbench::detail

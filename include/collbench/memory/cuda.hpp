@@ -13,7 +13,9 @@ namespace detail {
 /// A stream that does not synchronise with the default one.
 class cuda_stream {
  public:
-  cuda_stream() { check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate"); }
+  cuda_stream() {
+    check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
+  }
   cuda_stream(const cuda_stream&) = delete;
   cuda_stream& operator=(const cuda_stream&) = delete;
   ~cuda_stream() { cudaStreamDestroy(stream_); }
@@ -51,8 +53,13 @@ class device_buffer {
 class cuda_memory final : public detail::memory_space {
  public:
   // Twenty calls a sample, as in nccl-tests, so that launch latency weighs the same in both.
-  static constexpr detail::memory_traits traits{.name = "cuda", .pipelined_by_default = true, .alignment = 256,
-      .sample_bytes = 0, .fewest_calls = 20, .most_calls = 20, .slot_window = 128_MiB};
+  static constexpr detail::memory_traits traits{.name = "cuda",
+                                                .pipelined_by_default = true,
+                                                .alignment = 256,
+                                                .sample_bytes = 0,
+                                                .fewest_calls = 20,
+                                                .most_calls = 20,
+                                                .slot_window = 128_MiB};
 
   explicit cuda_memory(const detail::memory_request& request)
       : gpu_(detail::choose_gpu(request)), one_host_(request.hosts == 1) {
@@ -94,9 +101,11 @@ class cuda_memory final : public detail::memory_space {
     for (const detail::segment& s : segments_.subspan(p.first_segment, p.segments)) {
       if (s.bytes > longest) longest = s.bytes;
     }
-    const detail::device_patterns patterns{tables_.data(), reinterpret_cast<detail::segment*>(device_segments_.data()),
+    const detail::device_patterns patterns{tables_.data(),
+                                           reinterpret_cast<detail::segment*>(device_segments_.data()),
                                            reinterpret_cast<unsigned long long*>(first_wrong_.data())};
-    detail::check_cuda(detail::launch_pass(p, patterns, longest, stream_.get()), "the kernel that fills and checks");
+    detail::check_cuda(detail::launch_pass(p, patterns, longest, stream_.get()),
+                       "the kernel that fills and checks");
     unsigned long long wrong = all_right;
     read(std::as_writable_bytes(std::span(&wrong, 1)), first_wrong_.data());
     if (wrong == all_right) return nullptr;
@@ -104,7 +113,9 @@ class cuda_memory final : public detail::memory_space {
     return p.base + wrong;
   }
 
-  void read(std::span<std::byte> into, const std::byte* from) override { copy_and_wait(into.data(), from, into.size()); }
+  void read(std::span<std::byte> into, const std::byte* from) override {
+    copy_and_wait(into.data(), from, into.size());
+  }
 
   static bool reduces(datatype /*type*/) { return true; }
 

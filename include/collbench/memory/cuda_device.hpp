@@ -38,9 +38,11 @@ inline gpu_choice choose_gpu(const memory_request& request) {
 
   // Every rank of the host takes part, even one that is about to give up.
   const std::vector<cudaUUID_t> uuids = request.host.all_gather(properties.uuid);
-  if (result != cudaSuccess) throw usage_error(concat("no GPU was found (CUDA says: ", cudaGetErrorString(result), ")"));
+  if (result != cudaSuccess)
+    throw usage_error(concat("no GPU was found (CUDA says: ", cudaGetErrorString(result), ")"));
 
-  gpu_choice choice{.description = concat(properties.name, " ", uuid_text(properties.uuid)), .ranks_on_it = 0};
+  gpu_choice choice{.description = concat(properties.name, " ", uuid_text(properties.uuid)),
+                    .ranks_on_it = 0};
   std::vector<std::string> distinct;
   for (const cudaUUID_t& uuid : uuids) {
     add_once(distinct, uuid_text(uuid));

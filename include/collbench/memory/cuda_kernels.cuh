@@ -38,10 +38,11 @@ __device__ void visit(const pass& p, const device_patterns& patterns, const segm
   const auto salt = static_cast<std::uint32_t>(slot);
   const bool checks = p.checks(s);
   const auto from_table = [&](const pattern& wanted, std::uint32_t first_salt, std::size_t at) {
-    return __ldg(reinterpret_cast<const Unit*>(patterns.tables + table_offset(wanted, first_salt + salt, at)));
+    return __ldg(
+        reinterpret_cast<const Unit*>(patterns.tables + table_offset(wanted, first_salt + salt, at)));
   };
-  for (std::size_t first = begin + blockIdx.x * step * units_per_thread + threadIdx.x * sizeof(Unit); first < end;
-       first += gridDim.x * step * units_per_thread) {
+  for (std::size_t first = begin + blockIdx.x * step * units_per_thread + threadIdx.x * sizeof(Unit);
+       first < end; first += gridDim.x * step * units_per_thread) {
     Unit found[units_per_thread]{};
 #pragma unroll
     for (unsigned i = 0; i < units_per_thread; ++i) {
@@ -89,7 +90,8 @@ __device__ T combine_on_device(T a, T b) {
 }
 
 template <reduction Op, std::copyable T>
-__global__ void __launch_bounds__(threads) reduce(T* out, const T* a, const T* b, std::size_t count, std::size_t packets) {
+__global__ void __launch_bounds__(threads)
+    reduce(T* out, const T* a, const T* b, std::size_t count, std::size_t packets) {
   constexpr std::size_t lanes = sizeof(packet<T>) / sizeof(T);
   const std::size_t first = std::size_t{blockIdx.x} * threads + threadIdx.x;
   const std::size_t step = std::size_t{gridDim.x} * threads;
@@ -101,7 +103,8 @@ __global__ void __launch_bounds__(threads) reduce(T* out, const T* a, const T* b
     reinterpret_cast<packet<T>*>(out)[i] = left;
   }
 #pragma unroll 1
-  for (std::size_t i = packets * lanes + first; i < count; i += step) out[i] = combine_on_device<Op>(a[i], b[i]);
+  for (std::size_t i = packets * lanes + first; i < count; i += step)
+    out[i] = combine_on_device<Op>(a[i], b[i]);
 }
 
 inline unsigned grid_extent(std::size_t wanted, std::size_t most) {
@@ -110,7 +113,8 @@ inline unsigned grid_extent(std::size_t wanted, std::size_t most) {
 
 }  // namespace kernels
 
-cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::size_t longest_segment, cudaStream_t stream) {
+cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::size_t longest_segment,
+                        cudaStream_t stream) {
   using namespace kernels;
   const dim3 grid(grid_extent(divide_up(longest_segment, threads * units_per_thread * sizeof(uint4)), 4096),
                   grid_extent(p.segments, 64), grid_extent(p.slots, 1024));
@@ -122,8 +126,8 @@ cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::siz
   return cudaGetLastError();
 }
 
-cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a, const void* b, std::size_t count,
-                          cudaStream_t stream) {
+cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a, const void* b,
+                          std::size_t count, cudaStream_t stream) {
   using namespace kernels;
   const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
   const std::size_t bytes = count * info(type).width;
@@ -131,8 +135,8 @@ cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a,
   const unsigned blocks = grid_extent(divide_up(packets != 0 ? packets : count, threads), 65536);
   const auto launch = [&]<class T>(T) {
     with_operator(op, [&]<class Op>(Op) {
-      kernels::reduce<Op::value><<<blocks, threads, 0, stream>>>(static_cast<T*>(out), static_cast<const T*>(a),
-                                                                 static_cast<const T*>(b), count, packets);
+      kernels::reduce<Op::value><<<blocks, threads, 0, stream>>>(
+          static_cast<T*>(out), static_cast<const T*>(a), static_cast<const T*>(b), count, packets);
     });
   };
   if (type == datatype::f16) launch(__half{});

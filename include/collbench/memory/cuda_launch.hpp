@@ -22,9 +22,10 @@ struct device_patterns {
   unsigned long long* first_wrong;  ///< Lowered to the offset from the pass's base of a wrong unit.
 };
 
-cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::size_t longest_segment, cudaStream_t stream);
+cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::size_t longest_segment,
+                        cudaStream_t stream);
 
-cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a, const void* b, std::size_t count,
-                          cudaStream_t stream);
+cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a, const void* b,
+                          std::size_t count, cudaStream_t stream);
 
 }  // namespace collbench::detail

@@ -13,8 +13,13 @@ namespace collbench {
 /// Ordinary pages, as an application gets them from malloc.
 class host_memory final : public detail::memory_space {
  public:
-  static constexpr detail::memory_traits traits{.name = "host", .pipelined_by_default = false, .alignment = 64,
-      .sample_bytes = 256_KiB, .fewest_calls = 4, .most_calls = 256, .slot_window = 8_MiB};
+  static constexpr detail::memory_traits traits{.name = "host",
+                                                .pipelined_by_default = false,
+                                                .alignment = 64,
+                                                .sample_bytes = 256_KiB,
+                                                .fewest_calls = 4,
+                                                .most_calls = 256,
+                                                .slot_window = 8_MiB};
 
   explicit host_memory(const detail::memory_request& request)
       : share_(detail::free_host_memory() / static_cast<std::size_t>(request.host.size())) {}
@@ -56,20 +61,24 @@ class host_memory final : public detail::memory_space {
     return nullptr;
   }
 
-  void read(std::span<std::byte> into, const std::byte* from) override { std::memcpy(into.data(), from, into.size()); }
+  void read(std::span<std::byte> into, const std::byte* from) override {
+    std::memcpy(into.data(), from, into.size());
+  }
 
   static bool reduces(datatype type) { return !is_16_bit_float(type); }
   static void copy(void* to, const void* from, std::size_t bytes) { std::memmove(to, from, bytes); }
 
   template <element T, reduction_operator Op>
-  static void reduce(datatype type, reduction op, void* out, const void* a, const void* b, std::size_t count) {
+  static void reduce(datatype type, reduction op, void* out, const void* a, const void* b,
+                     std::size_t count) {
     detail::reduce_on_host<T, Op>(type, op, out, a, b, count);
   }
 
  private:
   // Each chunk is rewritten while the check still has it in the first-level cache. The C library's
   // routines are vectorised for this CPU even in a debug build.
-  [[nodiscard]] const std::byte* visit(const detail::pass& p, const detail::segment& s, std::size_t slot) const {
+  [[nodiscard]] const std::byte* visit(const detail::pass& p, const detail::segment& s,
+                                       std::size_t slot) const {
     const bool checks = p.checks(s);
     const bool writes = p.writes(s);
     if (!checks && !writes) return nullptr;
@@ -81,7 +90,8 @@ class host_memory final : public detail::memory_space {
         const std::size_t rest_of_chunk = detail::chunk_bytes - (from + at) % detail::chunk_bytes;
         if (rest_of_chunk < bytes) bytes = rest_of_chunk;
       }
-      if (checks && std::memcmp(data + at, tables_ + table_offset(s.after, p.check_salt + salt, at), bytes) != 0) {
+      if (checks &&
+          std::memcmp(data + at, tables_ + table_offset(s.after, p.check_salt + salt, at), bytes) != 0) {
         return data + at;
       }
       if (writes) std::memcpy(data + at, tables_ + table_offset(s.before, p.write_salt + salt, at), bytes);

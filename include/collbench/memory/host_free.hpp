@@ -24,7 +24,8 @@ inline std::size_t cgroup_room(const std::string& mount, std::string path, bool 
   std::size_t room = unlimited;
   for (;; path.resize(path.rfind('/'))) {
     const std::string folder = mount + path;
-    const std::size_t limit = number_in_file(folder + (version_2 ? "/memory.max" : "/memory.limit_in_bytes"), "", unlimited);
+    const std::size_t limit =
+        number_in_file(folder + (version_2 ? "/memory.max" : "/memory.limit_in_bytes"), "", unlimited);
     if (limit != unlimited) {
       const std::size_t used = number_in_file(folder + "/memory.stat", version_2 ? "anon" : "total_rss", 0);
       const std::size_t left = limit > used ? limit - used : 0;

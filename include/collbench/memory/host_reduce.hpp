@@ -35,7 +35,8 @@ template <reduction Op, fixed_element T>
 template <reduction Op, fixed_element T>
 void reduce_typed(T* out, const T* a, const T* b, std::size_t count) {
 #ifdef __x86_64__
-  if (count * sizeof(T) >= 64 && __builtin_cpu_supports("avx2")) return reduce_with_avx2<Op>(out, a, b, count);
+  if (count * sizeof(T) >= 64 && __builtin_cpu_supports("avx2"))
+    return reduce_with_avx2<Op>(out, a, b, count);
 #endif
   reduce_elements<Op>(out, a, b, count);
 }
@@ -50,7 +51,8 @@ void reduce_on_host(datatype type, reduction op, void* out, const void* a, const
   } else if (is_16_bit_float(type)) {
     throw error("host memory has no arithmetic on 16-bit floats");
   } else if constexpr (!fixed_element<T>) {
-    with_arithmetic_type(type, [&]<class Fixed>(Fixed) { reduce_on_host<Fixed, Op>(type, op, out, a, b, count); });
+    with_arithmetic_type(type,
+                         [&]<class Fixed>(Fixed) { reduce_on_host<Fixed, Op>(type, op, out, a, b, count); });
   }
 }
 

@@ -43,7 +43,9 @@ struct pass {
   bool write_inputs = false;
   bool write_rest = false;  ///< Poison and guard zones.
 
-  [[nodiscard]] constexpr bool checks(const segment& s) const { return check && s.after.table != pattern::none; }
+  [[nodiscard]] constexpr bool checks(const segment& s) const {
+    return check && s.after.table != pattern::none;
+  }
   [[nodiscard]] constexpr bool writes(const segment& s) const {
     return s.before.table != pattern::none && (s.is_input ? write_inputs : write_rest);
   }

@@ -53,7 +53,8 @@ class memory_space {
 };
 
 template <class M>
-concept memory_policy = std::derived_from<M, memory_space> && std::constructible_from<M, const memory_request&> &&
-                        std::same_as<decltype(M::traits), const memory_traits>;
+concept memory_policy =
+    std::derived_from<M, memory_space> && std::constructible_from<M, const memory_request&> &&
+    std::same_as<decltype(M::traits), const memory_traits>;
 
 }  // namespace collbench::detail

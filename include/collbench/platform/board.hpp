@@ -23,15 +23,16 @@ struct phase_words {
 };
 
 constexpr phase_words words_for(phase p) {
-  return std::array<phase_words, 9>{{{"idle", "waiting for the next case"},
-                                     {"idle", "between cases"},
-                                     {"connect", "setting up or closing a transport"},
-                                     {"prepare", "preparing the case"},
-                                     {"buffers", "filling or checking buffers"},
-                                     {"start", "arrived, waiting for the others to start the call"},
-                                     {"call", "inside the call"},
-                                     {"finish", "arrived, waiting for the others to finish the call"},
-                                     {"collect", "arrived, collecting the samples"}}}[static_cast<std::size_t>(p)];
+  return std::array<phase_words, 9>{
+      {{"idle", "waiting for the next case"},
+       {"idle", "between cases"},
+       {"connect", "setting up or closing a transport"},
+       {"prepare", "preparing the case"},
+       {"buffers", "filling or checking buffers"},
+       {"start", "arrived, waiting for the others to start the call"},
+       {"call", "inside the call"},
+       {"finish", "arrived, waiting for the others to finish the call"},
+       {"collect", "arrived, collecting the samples"}}}[static_cast<std::size_t>(p)];
 }
 
 /// Fits in one lock-free word. `step` counts the phases entered in this case.
@@ -68,7 +69,8 @@ class board {
     const std::size_t needed = sizeof(ending) + ranks * sizeof(entry);
     std::size_t space = needed + alignof(ending);
     void* base = nullptr;
-    PMPI_Win_allocate_shared(host.leads() ? static_cast<MPI_Aint>(space) : 0, 1, MPI_INFO_NULL, host.handle(), static_cast<void*>(&base), &window_);
+    PMPI_Win_allocate_shared(host.leads() ? static_cast<MPI_Aint>(space) : 0, 1, MPI_INFO_NULL, host.handle(),
+                             static_cast<void*>(&base), &window_);
     MPI_Aint size = 0;
     int unit = 0;
     PMPI_Win_shared_query(window_, 0, &size, &unit, static_cast<void*>(&base));

@@ -84,7 +84,9 @@ class communicator final : public group {
     std::vector<T> all(static_cast<std::size_t>(starts.back()) / sizeof(T));
     PMPI_Gatherv(mine.data(), bytes, MPI_BYTE, all.data(), lengths.data(), starts.data(), MPI_BYTE, 0, comm_);
     std::vector<std::vector<T>> by_rank;
-    const auto at = [&](std::size_t rank) { return all.data() + static_cast<std::size_t>(starts[rank]) / sizeof(T); };
+    const auto at = [&](std::size_t rank) {
+      return all.data() + static_cast<std::size_t>(starts[rank]) / sizeof(T);
+    };
     for (std::size_t rank = 0; rank < lengths.size(); ++rank) by_rank.emplace_back(at(rank), at(rank + 1));
     return by_rank;
   }
@@ -97,7 +99,8 @@ class communicator final : public group {
 
   /// Leaves on every rank the largest of each value, with the lowest rank that has it.
   void keep_largest(std::span<ranked_value> values) const {
-    PMPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE_INT, MPI_MAXLOC, comm_);
+    PMPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE_INT, MPI_MAXLOC,
+                   comm_);
   }
 
   [[nodiscard]] ranked_value largest(double mine) const {

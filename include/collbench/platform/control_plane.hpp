@@ -22,7 +22,8 @@ inline std::string mpi_version() {
   std::string text = description.data();
   text = text.substr(0, text.find_first_of(",\n"));
   std::replace(text.begin(), text.end(), '\t', ' ');
-  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }), text.end());
+  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
+             text.end());
   return text;
 }
 
@@ -52,7 +53,10 @@ class mpi_lifetime {
 
 class control_plane {
  public:
-  control_plane() : world_(communicator::of_all_ranks()), host_(world_->on_this_host()), neighbours_(host_->all_gather(world_->rank())) {
+  control_plane()
+      : world_(communicator::of_all_ranks()),
+        host_(world_->on_this_host()),
+        neighbours_(host_->all_gather(world_->rank())) {
     const std::vector<int> lowest_on_host = world_->all_gather(neighbours_.front());
     for (std::size_t rank = 0; rank < lowest_on_host.size(); ++rank) {
       const auto lowest = static_cast<std::size_t>(lowest_on_host[rank]);
@@ -75,7 +79,9 @@ class control_plane {
   /// The world ranks on this host.
   [[nodiscard]] const std::vector<int>& neighbours() const { return neighbours_; }
   [[nodiscard]] const node& this_node() const { return node_; }
-  [[nodiscard]] const cpu_list& inherited_cpus() const { return node_.inherited[static_cast<std::size_t>(host_->rank())]; }
+  [[nodiscard]] const cpu_list& inherited_cpus() const {
+    return node_.inherited[static_cast<std::size_t>(host_->rank())];
+  }
 
   [[nodiscard]] bool oversubscribed() const {
     cpu_list cpus;

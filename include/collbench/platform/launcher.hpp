@@ -25,8 +25,11 @@ struct announcement {
 
 /// What a launcher says it started, if one did.
 inline std::optional<announcement> announced_job() {
-  const auto number = [](const char* name) { return static_cast<int>(std::strtol(environment(name).value_or("0").c_str(), nullptr, 10)); };
-  for (const auto& [size, rank] : {std::pair{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"}, std::pair{"PMI_SIZE", "PMI_RANK"}}) {
+  const auto number = [](const char* name) {
+    return static_cast<int>(std::strtol(environment(name).value_or("0").c_str(), nullptr, 10));
+  };
+  for (const auto& [size, rank] :
+       {std::pair{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"}, std::pair{"PMI_SIZE", "PMI_RANK"}}) {
     if (number(size) > 0) return announcement{size, number(size), number(rank)};
   }
   // SLURM_NTASKS is set in a batch script too. A step of one task is usually an interactive shell.
@@ -44,7 +47,8 @@ inline std::string find_launcher() {
   if (symbol == nullptr || dladdr(symbol, &library) == 0) return "mpiexec";
   // Debian installs several MPIs side by side, and plain mpiexec is whichever came last.
   const char* specific = linked_to_open_mpi() ? "mpiexec.openmpi" : "mpiexec.hydra";
-  for (std::filesystem::path folder = std::filesystem::canonical(library.dli_fname); folder.has_relative_path();) {
+  for (std::filesystem::path folder = std::filesystem::canonical(library.dli_fname);
+       folder.has_relative_path();) {
     folder = folder.parent_path();
     for (const char* name : {specific, "mpiexec"}) {
       const std::filesystem::path candidate = folder / "bin" / name;
@@ -71,12 +75,14 @@ struct launch_request {
     if (mpi_version().starts_with("Open MPI v4")) command.emplace_back("--quiet");
     if (request.unbound) command.insert(command.end(), {"--bind-to", "none"});
   }
-  command.insert(command.end(), {"-n", concat(request.ranks), std::filesystem::read_symlink("/proc/self/exe")});
+  command.insert(command.end(),
+                 {"-n", concat(request.ranks), std::filesystem::read_symlink("/proc/self/exe")});
   command.insert(command.end(), request.arguments.begin(), request.arguments.end());
 
   const std::vector<char*> argv = pointers_to(command);
   execvp(argv[0], argv.data());
-  throw usage_error(concat("cannot start the launcher ", command[0], ": ", std::strerror(errno), "; name it with --launcher"));
+  throw usage_error(concat("cannot start the launcher ", command[0], ": ", std::strerror(errno),
+                           "; name it with --launcher"));
 }
 
 }  // namespace collbench::detail

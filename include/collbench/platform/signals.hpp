@@ -39,7 +39,8 @@ class stop_signals {
 
   static void sleep(std::chrono::nanoseconds at_most) {
     const auto until = std::chrono::steady_clock::now().time_since_epoch() + at_most;
-    const timespec deadline{.tv_sec = until / std::chrono::seconds(1), .tv_nsec = (until % std::chrono::seconds(1)).count()};
+    const timespec deadline{.tv_sec = until / std::chrono::seconds(1),
+                            .tv_nsec = (until % std::chrono::seconds(1)).count()};
     sem_clockwait(&wake_up, CLOCK_MONOTONIC, &deadline);
   }
 

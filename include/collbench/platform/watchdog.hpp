@@ -15,6 +15,7 @@
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 namespace collbench::detail {
 
@@ -30,9 +31,14 @@ class watchdog {
 
   /// `limit` is in seconds without progress; 0 waits for ever.
   watchdog(const control_plane& control, double limit, last_words save)
-      : board_(control.host()), mine_(&board_.entries()[static_cast<std::size_t>(control.host().rank())]),
-        neighbours_(control.neighbours()), rank_(control.world().rank()), ranks_(control.world().size()),
-        save_(std::move(save)), limit_(limit), thread_([this] { watch(); }) {}
+      : board_(control.host()),
+        mine_(&board_.entries()[static_cast<std::size_t>(control.host().rank())]),
+        neighbours_(control.neighbours()),
+        rank_(control.world().rank()),
+        ranks_(control.world().size()),
+        save_(std::move(save)),
+        limit_(limit),
+        thread_([this] { watch(); }) {}
   watchdog(const watchdog&) = delete;
   watchdog& operator=(const watchdog&) = delete;
   ~watchdog() {
@@ -61,7 +67,8 @@ class watchdog {
   /// For an error that the other ranks may know nothing of. No destructor runs, since they are collective.
   [[noreturn]] void end_job(exit_status status, std::string_view reason) {
     const bool in_a_case = at_.now != phase::idle && at_.now != phase::elsewhere;
-    announce(status, in_a_case ? concat(case_name(at_), ": rank ", rank_, ": ", reason) : std::string(reason));
+    announce(status,
+             in_a_case ? concat(case_name(at_), ": rank ", rank_, ": ", reason) : std::string(reason));
     stop_signals::wake();
     for (;;) pause();
   }
@@ -93,7 +100,8 @@ class watchdog {
     for (double stalled = 0; !stopping_;) {
       stop_signals::sleep(tick);
       ++mine_->pulse;
-      if (!stop_signals::received().empty()) announce(exit_status::failed, concat("stopped by ", stop_signals::received()), true);
+      if (!stop_signals::received().empty())
+        announce(exit_status::failed, concat("stopped by ", stop_signals::received()), true);
       if (board_.end().status != 0) leave();
 
       bool progress = !at_home() && mine_->at.load().now == phase::idle;
@@ -126,17 +134,21 @@ class watchdog {
   }
 
   std::string describe_hang(const std::vector<position>& seen, double stalled) {
-    const auto behind = [](position a, position b) { return std::pair(a.now == phase::idle, a.step) < std::pair(b.now == phase::idle, b.step); };
+    const auto behind = [](position a, position b) {
+      return std::pair(a.now == phase::idle, a.step) < std::pair(b.now == phase::idle, b.step);
+    };
     const position last = *std::min_element(seen.begin(), seen.end(), behind);
-    std::string text = fmt::format("timeout: no progress for {:.3g} s in {}, in phase '{}'{}", stalled, case_name(last),
-                                   words_for(last.now).name, last.warming_up ? " of the warm-up" : "");
+    std::string text =
+        fmt::format("timeout: no progress for {:.3g} s in {}, in phase '{}'{}", stalled, case_name(last),
+                    words_for(last.now).name, last.warming_up ? " of the warm-up" : "");
     for (int p = 0; p <= static_cast<int>(phase::collect); ++p) {
       std::vector<int> ranks;
       for (std::size_t i = 0; i < seen.size(); ++i) {
         if (seen[i].now == static_cast<phase>(p)) ranks.push_back(neighbours_[i]);
       }
       if (ranks.empty()) continue;
-      text += concat("\n  rank", ranks.size() == 1 ? " " : "s ", number_ranges(ranks), ": ", words_for(static_cast<phase>(p)).rank_is);
+      text += concat("\n  rank", ranks.size() == 1 ? " " : "s ", number_ranges(ranks), ": ",
+                     words_for(static_cast<phase>(p)).rank_is);
     }
     const std::size_t unseen = static_cast<std::size_t>(ranks_) - seen.size();
     return unseen == 0 ? text : concat(text, "\n  the ", unseen, " on other hosts: not known");
@@ -153,7 +165,8 @@ class watchdog {
 
   template <std::predicate Done>
   static void wait_until(Done done, double at_most) {
-    for (const auto start = clock::now(); !done() && seconds_since(start) < at_most;) std::this_thread::yield();
+    for (const auto start = clock::now(); !done() && seconds_since(start) < at_most;)
+      std::this_thread::yield();
   }
 
   /// All ranks of a host exit in the same instant: Hydra kills those that are late, and then reports the

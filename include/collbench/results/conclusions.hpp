@@ -25,7 +25,8 @@ inline result representative(const std::vector<result>& repetitions) {
   times.reserve(repetitions.size());
   for (const result& r : repetitions) times.push_back(r.time());
   const double middle = stats::sorted(times)[times.size() / 2];
-  result chosen = *std::find_if(repetitions.begin(), repetitions.end(), [middle](const result& r) { return r.time() == middle; });
+  result chosen = *std::find_if(repetitions.begin(), repetitions.end(),
+                                [middle](const result& r) { return r.time() == middle; });
   for (const result& r : repetitions) {
     auto& ours = chosen.estimate.against_baseline;
     const auto& theirs = r.estimate.against_baseline;
@@ -35,12 +36,15 @@ inline result representative(const std::vector<result>& repetitions) {
 }
 
 /// Joins neighbouring sizes about which `finding` says the same; where it says nothing, there is a gap.
-inline std::string by_size_range(const std::vector<table_row>& rows, const std::function<std::string(const table_row&)>& finding) {
+inline std::string by_size_range(const std::vector<table_row>& rows,
+                                 const std::function<std::string(const table_row&)>& finding) {
   std::vector<std::string> ranges;
   for (std::size_t first = 0, last = 0; first < rows.size(); first = ++last) {
     const std::string found = finding(rows[first]);
     while (last + 1 < rows.size() && finding(rows[last + 1]) == found) ++last;
-    if (!found.empty()) ranges.push_back(concat(found, " ", size_span(rows[first][0].measured.bytes, rows[last][0].measured.bytes)));
+    if (!found.empty())
+      ranges.push_back(
+          concat(found, " ", size_span(rows[first][0].measured.bytes, rows[last][0].measured.bytes)));
   }
   return join(ranges, "; ");
 }
@@ -56,7 +60,8 @@ inline std::string winners(const table_row& row) {
   std::vector<std::string> names;
   for (const labelled_result& r : row) {
     const auto& c = r.measured.estimate.against_baseline;
-    if (bar > 0 ? c && c->outcome == stats::verdict::faster && c->bounds.high >= bar : !c || c->outcome != stats::verdict::slower) {
+    if (bar > 0 ? c && c->outcome == stats::verdict::faster && c->bounds.high >= bar
+                : !c || c->outcome != stats::verdict::slower) {
       names.push_back(r.label);
     }
   }
@@ -77,9 +82,11 @@ inline std::string headline(const std::vector<table_row>& rows, bool pipelined) 
     }
   }
   const auto where = [several](const labelled_result* r) {
-    return concat(r->measured.bytes == 0 ? "" : " at " + format_size(r->measured.bytes), several ? " (" + r->label + ")" : "");
+    return concat(r->measured.bytes == 0 ? "" : " at " + format_size(r->measured.bytes),
+                  several ? " (" + r->label + ")" : "");
   };
-  const std::string time = concat(pipelined ? "Pipelined latency " : "Latency ", microseconds(quickest->measured.time()), " µs", where(quickest));
+  const std::string time = concat(pipelined ? "Pipelined latency " : "Latency ",
+                                  microseconds(quickest->measured.time()), " µs", where(quickest));
   if (peak->measured.ranks == 1) return time + ". With one rank, nothing is communicated.";
   if (peak->measured.bytes == 0) return time + ".";
   return concat(time, "; peak busbw ", gigabytes_a_second(peak->measured.busbw()), " GB/s", where(peak), ".");
@@ -99,17 +106,23 @@ inline std::vector<std::string> conclusions(const std::vector<table_row>& rows, 
     }
   }
   for (const auto& pairing : pairings) {
-    lines.push_back(concat(pairing.first, " against ", pairing.second, ": ", by_size_range(rows, [&](const table_row& row) {
-      for (const labelled_result& r : row) {
-        const auto& c = r.measured.estimate.against_baseline;
-        if (c && std::pair(r.label, row.front().label) == pairing) return std::string(name_of(c->outcome));
-      }
-      return std::string();
-    }), "."));
+    lines.push_back(concat(pairing.first, " against ", pairing.second, ": ",
+                           by_size_range(rows,
+                                         [&](const table_row& row) {
+                                           for (const labelled_result& r : row) {
+                                             const auto& c = r.measured.estimate.against_baseline;
+                                             if (c && std::pair(r.label, row.front().label) == pairing)
+                                               return std::string(name_of(c->outcome));
+                                           }
+                                           return std::string();
+                                         }),
+                           "."));
   }
   if (pairings.size() > 1) lines.push_back(concat("Fastest: ", by_size_range(rows, winners), "."));
   for (const auto& [rank, times] : times_slowest) {
-    if (2 * times > cases) lines.push_back(concat("Rank ", rank, " was consistently the slowest, in ", times, " of ", counted(cases, "case"), "."));
+    if (2 * times > cases)
+      lines.push_back(concat("Rank ", rank, " was consistently the slowest, in ", times, " of ",
+                             counted(cases, "case"), "."));
   }
   lines.push_back(headline(rows, pipelined));
   return lines;

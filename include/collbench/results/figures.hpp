@@ -19,9 +19,12 @@ inline std::string microseconds(double seconds) { return figure(seconds * 1e6); 
 inline std::string gigabytes_a_second(double rate) { return figure(rate / 1e9); }
 
 inline std::string size_span(std::size_t first, std::size_t last) {
-  return first == last ? concat("at ", format_size(first)) : concat("from ", format_size(first), " to ", format_size(last));
+  return first == last ? concat("at ", format_size(first))
+                       : concat("from ", format_size(first), " to ", format_size(last));
 }
 
-inline std::string counted(std::size_t n, std::string_view thing) { return concat(n, " ", thing, n == 1 ? "" : "s"); }
+inline std::string counted(std::size_t n, std::string_view thing) {
+  return concat(n, " ", thing, n == 1 ? "" : "s");
+}
 
 }  // namespace collbench::detail

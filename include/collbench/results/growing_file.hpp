@@ -35,7 +35,8 @@ class growing_file {
   /// An empty path stands for standard output.
   explicit growing_file(const std::string& path)
       : name_(path.empty() ? "standard output" : path),
-        descriptor_(path.empty() ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
+        descriptor_(path.empty() ? dup(STDOUT_FILENO)
+                                 : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
     struct stat found{};
     if (descriptor_ < 0 || fstat(descriptor_, &found) != 0) fail();
     seekable_ = !path.empty() && S_ISREG(found.st_mode);
@@ -62,8 +63,9 @@ class growing_file {
  private:
   void put(std::string_view text, std::size_t at) {
     while (!text.empty()) {
-      const ssize_t written = seekable_ ? pwrite(descriptor_, text.data(), text.size(), static_cast<off_t>(at))
-                                        : write(descriptor_, text.data(), text.size());
+      const ssize_t written = seekable_
+                                  ? pwrite(descriptor_, text.data(), text.size(), static_cast<off_t>(at))
+                                  : write(descriptor_, text.data(), text.size());
       if (written < 0 && errno == EINTR) continue;
       if (written < 0) fail();
       text.remove_prefix(static_cast<std::size_t>(written));

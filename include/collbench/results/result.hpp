@@ -27,9 +27,10 @@ struct result {
   int ranks = 1;
   int groups = 1;
   double bus_factor = 1;
-  std::string baseline{};  ///< The case it was compared with, which may be itself; empty outside a comparison.
+  std::string
+      baseline{};  ///< The case it was compared with, which may be itself; empty outside a comparison.
   std::optional<int> slowest_rank{};
-  std::vector<std::string> cpus{};               ///< By rank, where a binding moved any.
+  std::vector<std::string> cpus{};             ///< By rank, where a binding moved any.
   std::vector<std::vector<double>> by_rank{};  ///< Each rank's samples, if they were asked for.
 
   [[nodiscard]] double time() const { return estimate.time.median; }
@@ -40,11 +41,15 @@ struct result {
   [[nodiscard]] std::vector<std::pair<std::string, double>> counters() const {
     const stats::summary& t = estimate.time;
     std::vector<std::pair<std::string, double>> named{
-        {"bytes", bytes},         {"ranks", ranks}, {"algbw", algbw()}, {"busbw", busbw()},    {"p50_lo", t.bounds.low},
-        {"p50_hi", t.bounds.high}, {"mean", t.mean}, {"p99", t.p99},     {"samples", t.samples}, {"converged", estimate.converged}};
+        {"bytes", bytes},         {"ranks", ranks},
+        {"algbw", algbw()},       {"busbw", busbw()},
+        {"p50_lo", t.bounds.low}, {"p50_hi", t.bounds.high},
+        {"mean", t.mean},         {"p99", t.p99},
+        {"samples", t.samples},   {"converged", estimate.converged}};
     if (!baseline.empty()) {
       const stats::comparison c = estimate.against_baseline.value_or(stats::comparison{});
-      named.insert(named.end(), {{"speedup", c.speedup}, {"speedup_lo", c.bounds.low}, {"speedup_hi", c.bounds.high}});
+      named.insert(named.end(),
+                   {{"speedup", c.speedup}, {"speedup_lo", c.bounds.low}, {"speedup_hi", c.bounds.high}});
     }
     return named;
   }

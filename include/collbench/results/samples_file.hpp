@@ -17,7 +17,9 @@ inline std::string csv_text(std::string_view text) {
 /// Every rank's time for every sample, as the clock gave it, in seconds a call.
 class samples_file {
  public:
-  explicit samples_file(const std::string& path) : file_(path) { file_.append("name,repetition,sample,rank,seconds\n"); }
+  explicit samples_file(const std::string& path) : file_(path) {
+    file_.append("name,repetition,sample,rank,seconds\n");
+  }
 
   void add(const std::string& name, int repetition, const result& measured) {
     const std::string quoted = csv_text(name);

@@ -12,7 +12,8 @@ inline void require_same_arguments(const control_plane& control, const std::vect
   const std::string first = control.world().broadcast_text(mine);
   control.together([&] {
     if (mine == first) return;
-    throw usage_error(concat("the ranks have different arguments: '", first, "' on rank 0, and '", mine, "' on rank ", control.world().rank()));
+    throw usage_error(concat("the ranks have different arguments: '", first, "' on rank 0, and '", mine,
+                             "' on rank ", control.world().rank()));
   });
 }
 
@@ -22,8 +23,10 @@ inline void require_same_cases(const control_plane& control, const std::vector<s
   const auto first = control.world().broadcast(std::array<std::uint64_t, 2>{digest, names.size()});
   control.together([&] {
     if (digest == first[0]) return;
-    throw usage_error(concat("the ranks have different case lists: rank 0 has ", first[1], " cases, and rank ", control.world().rank(),
-                             " has ", names.size(), names.size() == first[1] ? " others" : "", "; all must run the same program and register the same sweeps"));
+    throw usage_error(concat("the ranks have different case lists: rank 0 has ", first[1],
+                             " cases, and rank ", control.world().rank(), " has ", names.size(),
+                             names.size() == first[1] ? " others" : "",
+                             "; all must run the same program and register the same sweeps"));
   });
 }
 

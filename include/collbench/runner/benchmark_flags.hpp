@@ -8,7 +8,9 @@
 
 namespace collbench::detail {
 
-inline bool is_benchmark_flag(std::string_view argument) { return argument.starts_with("--benchmark_") || argument.starts_with("--v="); }
+inline bool is_benchmark_flag(std::string_view argument) {
+  return argument.starts_with("--benchmark_") || argument.starts_with("--v=");
+}
 
 inline benchmark_flags read_benchmark_flags(const std::vector<std::string>& arguments) {
   benchmark_flags flags;
@@ -29,7 +31,9 @@ inline benchmark_flags read_benchmark_flags(const std::vector<std::string>& argu
       throw usage_error(concat(flag, ": ", e.what()));
     }
   };
-  const auto truthy = [](const std::string& v) { return !contains({"0", "f", "n", "false", "no", "off"}, plain_name(v)); };
+  const auto truthy = [](const std::string& v) {
+    return !contains({"0", "f", "n", "false", "no", "off"}, plain_name(v));
+  };
   const auto one_of = [](const std::string& v, const std::vector<std::string>& valid) {
     if (!contains(valid, v)) throw unknown_name("value", v, valid);
     return v;
@@ -40,7 +44,8 @@ inline benchmark_flags read_benchmark_flags(const std::vector<std::string>& argu
   read("format", [&](text v) { flags.format = one_of(v, {"console", "json", "csv"}); });
   read("out_format", [&](text v) { flags.out_format = one_of(v, {"console", "json", "csv"}); });
   read("time_unit", [&](text v) { one_of(v, {"ns", "us", "ms", "s"}); });
-  read("color", [&](text v) { one_of(plain_name(v), {"auto", "true", "false", "yes", "no", "on", "off", "1", "0"}); });
+  read("color",
+       [&](text v) { one_of(plain_name(v), {"auto", "true", "false", "yes", "no", "on", "off", "1", "0"}); });
   read("repetitions", [&](text v) { flags.repetitions = static_cast<int>(parse_whole(v, 1, 1'000'000)); });
   read("list_tests", [&](text v) { flags.list = truthy(v); });
   read("display_aggregates_only", [&](text v) { flags.display_aggregates_only = truthy(v); });
@@ -58,7 +63,8 @@ inline benchmark_flags read_benchmark_flags(const std::vector<std::string>& argu
     flags.repetitions = 1;
     flags.fixed_samples = 1;
   });
-  flags.display_aggregates_only = flags.repetitions > 1 && (flags.display_aggregates_only || flags.file_aggregates_only);
+  flags.display_aggregates_only =
+      flags.repetitions > 1 && (flags.display_aggregates_only || flags.file_aggregates_only);
   flags.file_aggregates_only = flags.repetitions > 1 && flags.file_aggregates_only;
   return flags;
 }

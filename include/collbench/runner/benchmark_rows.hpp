@@ -59,7 +59,8 @@ inline std::vector<benchmark_row> aggregates_of(const std::vector<benchmark_row>
       {"mean", [](values v) { return stats::mean(v); }},
       {"median", [](values v) { return stats::median(stats::sorted(v)); }},
       {"stddev", [](values v) { return stats::standard_deviation(v); }},
-      {"cv", [](values v) { return stats::mean(v) == 0 ? 0 : stats::standard_deviation(v) / stats::mean(v); }},
+      {"cv",
+       [](values v) { return stats::mean(v) == 0 ? 0 : stats::standard_deviation(v) / stats::mean(v); }},
   }};
   std::vector<benchmark_row> rows;
   for (const auto& [name, compute] : statistics) {
@@ -73,7 +74,8 @@ inline std::vector<benchmark_row> aggregates_of(const std::vector<benchmark_row>
     for (std::size_t i = 0; i < column.size(); ++i) {
       column[i] = repetitions[i].real_accumulated_time / static_cast<double>(repetitions[i].iterations);
     }
-    row.real_accumulated_time = row.cpu_accumulated_time = compute(column) * static_cast<double>(relative ? 1 : row.iterations);
+    row.real_accumulated_time = row.cpu_accumulated_time =
+        compute(column) * static_cast<double>(relative ? 1 : row.iterations);
     for (auto& [counter, value] : row.counters) {
       for (std::size_t i = 0; i < column.size(); ++i) column[i] = repetitions[i].counters.at(counter);
       value = compute(column);

@@ -23,8 +23,13 @@ inline std::vector<std::size_t> awkward_counts(const collective_spec& collective
 
 /// As one word of a POSIX shell.
 inline std::string shell_word(const std::string& text) {
-  const auto harmless = [](unsigned char c) { return std::isalnum(c) != 0 || std::string_view("_-+=:,./").find(static_cast<char>(c)) != std::string_view::npos; };
-  return !text.empty() && std::all_of(text.begin(), text.end(), harmless) ? text : concat("'", join(split(text, '\''), "'\\''"), "'");
+  const auto harmless = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=:,./").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  return !text.empty() && std::all_of(text.begin(), text.end(), harmless)
+             ? text
+             : concat("'", join(split(text, '\''), "'\\''"), "'");
 }
 
 struct check_finding {
@@ -35,9 +40,11 @@ struct check_finding {
   std::string command{};  ///< Runs that case alone.
 
   [[nodiscard]] std::string text() const {
-    if (!fault.empty()) return concat("WRONG    ", subject, ": ", fault, command.empty() ? "" : "\n  " + command);
+    if (!fault.empty())
+      return concat("WRONG    ", subject, ": ", fault, command.empty() ? "" : "\n  " + command);
     if (passed == 0) return concat("skipped  ", subject, ": ", join(skip_reasons, "; "));
-    return concat("right    ", subject, ": ", counted(passed, "case"), skip_reasons.empty() ? "" : concat(" (others skipped: ", join(skip_reasons, "; "), ")"));
+    return concat("right    ", subject, ": ", counted(passed, "case"),
+                  skip_reasons.empty() ? "" : concat(" (others skipped: ", join(skip_reasons, "; "), ")"));
   }
 };
 
@@ -51,7 +58,8 @@ class checker {
     require_roots_within(*o_, world.size());
     for (int ranks = 1; ranks <= world.size(); ++ranks) {
       const std::string name = concat("the first ", ranks);
-      team& first = stage_->team_for(name, {.group = world.rank() < ranks ? 0 : membership::no_group, .position = world.rank()});
+      team& first = stage_->team_for(
+          name, {.group = world.rank() < ranks ? 0 : membership::no_group, .position = world.rank()});
       for (const selected& s : chosen) {
         if (first.everyone) check_on(first, s);
       }
@@ -59,7 +67,9 @@ class checker {
       stage_->guard.enter(phase::idle);
       static_cast<void>(world.await(0));
     }
-    std::erase_if(findings_, [](const check_finding& f) { return f.passed == 0 && f.fault.empty() && f.skip_reasons.empty(); });
+    std::erase_if(findings_, [](const check_finding& f) {
+      return f.passed == 0 && f.fault.empty() && f.skip_reasons.empty();
+    });
     return findings_;
   }
 
@@ -69,13 +79,20 @@ class checker {
     const int size = ranks.everyone->size();
     if (size < collective.min_ranks && size < stage_->control.world().size()) return;
     const std::vector<int> roots = roots_for(collective, or_else(o_->roots, every_root), size);
-    const std::vector<std::size_t> counts = o_->counts.empty() || !collective.carries_data ? awkward_counts(collective, size) : stats::sorted(o_->counts);
+    const std::vector<std::size_t> counts = o_->counts.empty() || !collective.carries_data
+                                                ? awkward_counts(collective, size)
+                                                : stats::sorted(o_->counts);
     std::vector<placement> placements = o_->placements;
-    if (placements.empty()) placements = collective.has_in_place ? std::vector{placement::out, placement::in} : std::vector{placement::out};
+    if (placements.empty())
+      placements =
+          collective.has_in_place ? std::vector{placement::out, placement::in} : std::vector{placement::out};
 
     for (const auto& [type, op, e] : ranges::views::cartesian_product(s.types, s.operators, s.entrants)) {
-      comparison_set set{.collective = &collective, .topology = specify_topology<topology::world>(), .binding = specify_binding<binding::inherit>(),
-                         .call = {.ranks = size, .type = type, .op = op}, .members = {{e, e->label, ""}}};
+      comparison_set set{.collective = &collective,
+                         .topology = specify_topology<topology::world>(),
+                         .binding = specify_binding<binding::inherit>(),
+                         .call = {.ranks = size, .type = type, .op = op},
+                         .members = {{e, e->label, ""}}};
       check_finding& finding = finding_for(set);
       // Ranks that join at this size learn here of an earlier fault.
       if (ranks.everyone->broadcast(!finding.fault.empty())) continue;
@@ -83,7 +100,8 @@ class checker {
         set.call.count = count;
         set.call.root = root;
         set.call.place = place;
-        if (filter_.admits(set.case_name(e->transport.name, e->label) + "/manual_time")) check_case(ranks, set, finding);
+        if (filter_.admits(set.case_name(e->transport.name, e->label) + "/manual_time"))
+          check_case(ranks, set, finding);
         if (!finding.fault.empty()) break;
       }
     }
@@ -98,30 +116,40 @@ class checker {
   }
 
   static std::string in_words(const comparison_set& set) {
-    return concat(counted(static_cast<std::size_t>(set.call.ranks), "rank"), set.collective->carries_data ? concat(", count ", set.call.count) : "",
-                  set.collective->rooted ? concat(", root ", set.call.root) : "", set.call.in_place() ? ", in place" : "");
+    return concat(counted(static_cast<std::size_t>(set.call.ranks), "rank"),
+                  set.collective->carries_data ? concat(", count ", set.call.count) : "",
+                  set.collective->rooted ? concat(", root ", set.call.root) : "",
+                  set.call.in_place() ? ", in place" : "");
   }
 
   [[nodiscard]] std::string command_for(const comparison_set& set) const {
     if (o_->program.empty()) return {};
     const collective_spec& collective = *set.collective;
     const entrant& e = *set.members[0].runs;
-    return concat(shell_word(o_->program), " ", shell_word(std::string(collective.name)), " --check-only --ranks ", set.call.ranks,
-                  " --transport ", shell_word(std::string(e.transport.name)), " --algorithm ", shell_word(e.label),
-                  collective.carries_data ? concat(" -d ", info(set.call.type).name, " --counts ", set.call.count) : "",
-                  collective.reduces ? concat(" -o ", name_of(set.call.op)) : "", collective.rooted ? concat(" -r ", set.call.root) : "",
-                  " --placement ", name_of(set.call.place), o_->seed == options{}.seed ? "" : concat(" --seed ", o_->seed),
-                  o_->share_gpus ? " --share-gpus" : "");
+    return concat(
+        shell_word(o_->program), " ", shell_word(std::string(collective.name)), " --check-only --ranks ",
+        set.call.ranks, " --transport ", shell_word(std::string(e.transport.name)), " --algorithm ",
+        shell_word(e.label),
+        collective.carries_data ? concat(" -d ", info(set.call.type).name, " --counts ", set.call.count) : "",
+        collective.reduces ? concat(" -o ", name_of(set.call.op)) : "",
+        collective.rooted ? concat(" -r ", set.call.root) : "", " --placement ", name_of(set.call.place),
+        o_->seed == options{}.seed ? "" : concat(" --seed ", o_->seed),
+        o_->share_gpus ? " --share-gpus" : "");
   }
 
   void check_case(team& ranks, const comparison_set& set, check_finding& finding) {
-    if (const std::string reason = set.refusal(*set.members[0].runs); !reason.empty()) return add_once(finding.skip_reasons, reason);
+    if (const std::string reason = set.refusal(*set.members[0].runs); !reason.empty())
+      return add_once(finding.skip_reasons, reason);
     watchdog& guard = stage_->guard;
     const std::string command = command_for(set);
-    guard.begin_case({concat(finding.subject, ", ", in_words(set), command.empty() ? "" : concat(" [", command, "]"))}, o_->hang_after(set.bytes()));
+    guard.begin_case(
+        {concat(finding.subject, ", ", in_words(set), command.empty() ? "" : concat(" [", command, "]"))},
+        o_->hang_after(set.bytes()));
     std::vector<standing> standings(1);
-    const auto attempt = guard.or_end_job([&] { return std::make_unique<trial>(*stage_, ranks, set, standings); });
-    const std::string condition = guard.or_end_job([&] { return first_condition_failed(*attempt, ranks, set); });
+    const auto attempt =
+        guard.or_end_job([&] { return std::make_unique<trial>(*stage_, ranks, set, standings); });
+    const std::string condition =
+        guard.or_end_job([&] { return first_condition_failed(*attempt, ranks, set); });
     if (standings[0].ended == fate::measured) ++finding.passed;
     if (standings[0].ended == fate::skipped) add_once(finding.skip_reasons, standings[0].reason);
     if (standings[0].ended != fate::wrong) return;
@@ -132,7 +160,8 @@ class checker {
   std::string first_condition_failed(trial& attempt, const team& ranks, const comparison_set& set) const {
     const std::uint64_t seed = mix(mix(o_->seed, set.call.count), static_cast<std::uint64_t>(set.call.root));
     const auto furnish = [&](std::size_t calls, bool unaligned) {
-      attempt.furnish({.calls = calls, .unaligned = unaligned, .salt = static_cast<std::uint32_t>(seed + 1000 * calls)});
+      attempt.furnish(
+          {.calls = calls, .unaligned = unaligned, .salt = static_cast<std::uint32_t>(seed + 1000 * calls)});
     };
     const auto passes = [&](clock::duration delay = {}) {
       if (attempt.live(0)) attempt.turn(0, delay);
@@ -140,14 +169,16 @@ class checker {
       return attempt.live(0);
     };
     const auto late_if = [&](std::uint64_t rank) {
-      return std::chrono::microseconds(std::cmp_equal(ranks.group->rank(), rank % static_cast<std::uint64_t>(set.call.ranks)) ? 200 : 0);
+      return std::chrono::microseconds(
+          std::cmp_equal(ranks.group->rank(), rank % static_cast<std::uint64_t>(set.call.ranks)) ? 200 : 0);
     };
     furnish(1, false);
     if (!passes()) return "";
     furnish(3, false);
     if (!passes()) return ", calls back to back";
     // Without data, only the order of arrivals can show a fault, so each rank is late once.
-    for (std::uint64_t i = 0; i < (set.collective->carries_data ? 1U : static_cast<unsigned>(set.call.ranks)); ++i) {
+    for (std::uint64_t i = 0; i < (set.collective->carries_data ? 1U : static_cast<unsigned>(set.call.ranks));
+         ++i) {
       if (!passes(late_if(seed + i))) return ", one rank late";
     }
     furnish(2, true);
@@ -175,9 +206,12 @@ inline check_summary summarise(const std::vector<check_finding>& findings) {
     passed += f.passed;
     wrong += f.fault.empty() ? 0U : 1U;
   }
-  summary.status = wrong != 0 ? exit_status::wrong_result : passed == 0 ? exit_status::bad_usage : exit_status::ok;
-  summary.text += wrong != 0 ? concat(wrong, " of ", findings.size(), " wrong.\n")
-                             : passed == 0 ? "Nothing could be checked.\n" : concat("All right, in ", counted(passed, "case"), ".\n");
+  summary.status = wrong != 0    ? exit_status::wrong_result
+                   : passed == 0 ? exit_status::bad_usage
+                                 : exit_status::ok;
+  summary.text += wrong != 0    ? concat(wrong, " of ", findings.size(), " wrong.\n")
+                  : passed == 0 ? "Nothing could be checked.\n"
+                                : concat("All right, in ", counted(passed, "case"), ".\n");
   return summary;
 }
 

@@ -39,8 +39,8 @@ struct comparison_set {
 
   [[nodiscard]] std::string case_name(std::string_view transport, std::string_view label) const {
     return concat(subject("/"), "/", transport, "/", label, "/", topology.name, "/", binding.name, "/",
-                  collective->rooted ? concat("root:", call.root, "/") : "", name_of(call.place), "/", name_of(mode), "/",
-                  name_of(buffers), "/bytes:", bytes());
+                  collective->rooted ? concat("root:", call.root, "/") : "", name_of(call.place), "/",
+                  name_of(mode), "/", name_of(buffers), "/bytes:", bytes());
   }
 
   /// Why `e` cannot run this set; empty if it can.

@@ -25,7 +25,9 @@ struct check_report {
   std::string text;
 
   explicit operator bool() const { return right; }
-  friend std::ostream& operator<<(std::ostream& out, const check_report& report) { return out << report.text; }
+  friend std::ostream& operator<<(std::ostream& out, const check_report& report) {
+    return out << report.text;
+  }
 };
 
 /// Where a collective leaves its type or operator open, an empty list means f32, or sum.

@@ -16,7 +16,8 @@ inline int group_size(const topology_spec& topology, const machine& job) {
     if (group >= 0) ++sizes[group];
   }
   const int first = topology.place(job, 0).group;
-  if (first < 0) throw usage_error(concat("topology ", topology.name, " leaves out rank 0, which keeps the results"));
+  if (first < 0)
+    throw usage_error(concat("topology ", topology.name, " leaves out rank 0, which keeps the results"));
   for (const auto& [group, size] : sizes) {
     if (size != sizes[first]) {
       throw usage_error(concat("topology ", topology.name, " makes groups of ", sizes[first], " and ", size,
@@ -28,12 +29,15 @@ inline int group_size(const topology_spec& topology, const machine& job) {
 
 inline void require_roots_within(const options& o, int ranks) {
   for (const int root : o.roots) {
-    if (root >= ranks) throw usage_error(concat("-r: root ", root, " is outside a group of ", ranks, ranks == 1 ? " rank" : " ranks"));
+    if (root >= ranks)
+      throw usage_error(
+          concat("-r: root ", root, " is outside a group of ", ranks, ranks == 1 ? " rank" : " ranks"));
   }
 }
 
 /// Those of the roots asked for that a group of `ranks` has.
-inline std::vector<int> roots_for(const collective_spec& collective, const std::vector<int>& asked, int ranks) {
+inline std::vector<int> roots_for(const collective_spec& collective, const std::vector<int>& asked,
+                                  int ranks) {
   if (!collective.rooted) return {0};
   std::vector<int> roots;
   for (int root = 0; root < ranks; ++root) {

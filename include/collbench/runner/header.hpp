@@ -14,10 +14,13 @@ inline std::string job_header(const job_facts& facts) {
     hosts.resize(most_named);
     hosts.back() = "...";
   }
-  std::string text = concat("collbench ", version, ": ", counted(facts.host_of_rank.size(), "rank"), " on ",
-                            counted(facts.hosts.size(), "host"), " (", join(hosts), ")\n", join(facts.libraries));
-  if (!facts.gpu_of_rank.empty()) text += concat(", ", facts.gpu_of_rank[0].substr(0, facts.gpu_of_rank[0].rfind(' ')));
-  if (facts.oversubscribed) text += "\nThere are more ranks than CPUs, so times show the scheduler and not the library.";
+  std::string text =
+      concat("collbench ", version, ": ", counted(facts.host_of_rank.size(), "rank"), " on ",
+             counted(facts.hosts.size(), "host"), " (", join(hosts), ")\n", join(facts.libraries));
+  if (!facts.gpu_of_rank.empty())
+    text += concat(", ", facts.gpu_of_rank[0].substr(0, facts.gpu_of_rank[0].rfind(' ')));
+  if (facts.oversubscribed)
+    text += "\nThere are more ranks than CPUs, so times show the scheduler and not the library.";
   if (facts.shared_gpus) text += "\nRanks share GPUs, so times say nothing about ranks with a GPU each.";
   return text + "\n";
 }
@@ -29,8 +32,11 @@ inline std::string method_header(const plan& cases, const options& o) {
     add_once(modes, std::string(name_of(set.mode)));
     add_once(uses, std::string(name_of(set.buffers)));
   }
-  return concat(join(modes, " and "), " mode, ", join(uses, " and "), " buffers, ", o.checks == 0 ? "NOT validated" : "every sample validated",
-                "; medians ", o.samples != 0 ? "of " + counted(o.samples, "sample") : fmt::format("to ±{:g}%", 100 * o.precision), "\n");
+  return concat(
+      join(modes, " and "), " mode, ", join(uses, " and "), " buffers, ",
+      o.checks == 0 ? "NOT validated" : "every sample validated", "; medians ",
+      o.samples != 0 ? "of " + counted(o.samples, "sample") : fmt::format("to ±{:g}%", 100 * o.precision),
+      "\n");
 }
 
 /// One line for each reason, however many sizes it applies to.
@@ -45,7 +51,8 @@ inline std::vector<std::string> skip_lines(const std::vector<skipped_case>& skip
   }
   lines.reserve(first_and_last_size.size());
   for (const auto& [s, last] : first_and_last_size) {
-    lines.push_back(concat("skipped ", s->family, last == 0 ? "" : ", " + size_span(s->bytes, last), ": ", s->reason));
+    lines.push_back(
+        concat("skipped ", s->family, last == 0 ? "" : ", " + size_span(s->bytes, last), ": ", s->reason));
   }
   return lines;
 }

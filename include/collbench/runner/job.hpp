@@ -8,7 +8,8 @@
 
 namespace collbench::detail {
 
-inline exit_status run_sweeps(const control_plane& control, const registry& entries, options o, bool launched) {
+inline exit_status run_sweeps(const control_plane& control, const registry& entries, options o,
+                              bool launched) {
   const communicator& world = control.world();
   // The filter may come from the environment, which a launcher need not pass on.
   o.benchmark.filter = world.broadcast_text(o.benchmark.filter);
@@ -21,7 +22,8 @@ inline exit_status run_sweeps(const control_plane& control, const registry& entr
     for (const std::string& path : {o.benchmark.out, o.samples_path}) {
       if (!path.empty()) require_writable(path);
     }
-    if (!o.samples_path.empty() && o.samples_path == o.benchmark.out) throw usage_error("--samples and --benchmark_out name the same file");
+    if (!o.samples_path.empty() && o.samples_path == o.benchmark.out)
+      throw usage_error("--samples and --benchmark_out name the same file");
   });
   std::vector<std::string> names;
   std::vector<const transport_spec*> transports;
@@ -41,13 +43,15 @@ inline exit_status run_sweeps(const control_plane& control, const registry& entr
   const job_facts facts = survey(on, transports);
   protocol ranks(on, cases);
   if (!world.leads()) return ranks.serve();
-  const exit_status status = guard.or_end_job([&] { return leader(cases, o, facts, ranks, out, guard).run(); });
+  const exit_status status =
+      guard.or_end_job([&] { return leader(cases, o, facts, ranks, out, guard).run(); });
   ranks.dismiss(status);
   return status;
 }
 
 /// The summary is the same on every rank.
-inline check_summary run_checks(const control_plane& control, const registry& entries, const options& o, bool prints) {
+inline check_summary run_checks(const control_plane& control, const registry& entries, const options& o,
+                                bool prints) {
   const communicator& world = control.world();
   std::vector<std::string> notes;
   std::vector<selected> chosen;
@@ -56,7 +60,8 @@ inline check_summary run_checks(const control_plane& control, const registry& en
   std::vector<const transport_spec*> transports;
   for (const selected& s : chosen) {
     add_once(transports, s.entry->transport);
-    for (const entrant_ptr& e : s.entrants) names.push_back(concat(s.entry->collective.name, e->transport.name, e->label));
+    for (const entrant_ptr& e : s.entrants)
+      names.push_back(concat(s.entry->collective.name, e->transport.name, e->label));
   }
   require_same_cases(control, names);
 
@@ -64,7 +69,8 @@ inline check_summary run_checks(const control_plane& control, const registry& en
   stage on(control, guard, o);
   const job_facts facts = survey(on, transports);
   if (prints && world.leads()) {
-    fmt::print("{}Checking on 1 to {}; nothing is timed.\n\n", job_header(facts), counted(facts.host_of_rank.size(), "rank"));
+    fmt::print("{}Checking on 1 to {}; nothing is timed.\n\n", job_header(facts),
+               counted(facts.host_of_rank.size(), "rank"));
     std::fflush(stdout);
   }
   const check_summary summary = summarise(checker(on).run(chosen));

@@ -24,7 +24,8 @@ inline job_facts survey(stage& on, const std::vector<const transport_spec*>& tra
   facts.libraries = {mpi_version()};
   for (const transport_spec* transport : transports) {
     on.open_memory(*transport);
-    if (const std::string version = transport->version(); !version.empty()) add_once(facts.libraries, version);
+    if (const std::string version = transport->version(); !version.empty())
+      add_once(facts.libraries, version);
     const memory_space& memory = on.memory(transport->memory);
     if (memory.device().empty()) continue;
     facts.gpu_of_rank = world.gather_text(memory.device());
@@ -34,7 +35,8 @@ inline job_facts survey(stage& on, const std::vector<const transport_spec*>& tra
   facts.cpus_of_rank = world.gather_text(number_ranges(on.control.inherited_cpus()));
   facts.oversubscribed = world.largest(on.control.oversubscribed() ? 1 : 0).value != 0;
   for (std::size_t rank = 0; rank < facts.host_of_rank.size(); ++rank) {
-    if (std::cmp_equal(on.control.job().host_of_rank[rank], facts.hosts.size())) facts.hosts.push_back(facts.host_of_rank[rank]);
+    if (std::cmp_equal(on.control.job().host_of_rank[rank], facts.hosts.size()))
+      facts.hosts.push_back(facts.host_of_rank[rank]);
   }
   return facts;
 }

@@ -6,6 +6,7 @@
 
 #include <collbench/runner/outputs.hpp>
 #include <collbench/runner/protocol.hpp>
+#include <optional>
 #include <set>
 #include <sstream>
 
@@ -22,15 +23,25 @@ inline void initialise_benchmark(const options& o) {
   int argc = static_cast<int>(words.size());
   benchmark::Initialize(&argc, argv.data());
   if (argc > 1) {
-    throw usage_error(concat("unknown option '", argv[1], "'; Google Benchmark's are written --benchmark_NAME=VALUE, with the names filter, "
-                             "list_tests, repetitions, enable_random_interleaving, out, out_format, format, time_unit, context and min_time"));
+    throw usage_error(
+        concat("unknown option '", argv[1],
+               "'; Google Benchmark's are written --benchmark_NAME=VALUE, with the names filter, "
+               "list_tests, repetitions, enable_random_interleaving, out, out_format, format, time_unit, "
+               "context and min_time"));
   }
 }
 
 class leader {
  public:
-  leader(const plan& cases, const options& o, const job_facts& facts, protocol& ranks, outputs& out, watchdog& guard)
-      : plan_(&cases), o_(&o), facts_(&facts), ranks_(&ranks), out_(&out), guard_(&guard), repetitions_done_(cases.sets.size()) {}
+  leader(const plan& cases, const options& o, const job_facts& facts, protocol& ranks, outputs& out,
+         watchdog& guard)
+      : plan_(&cases),
+        o_(&o),
+        facts_(&facts),
+        ranks_(&ranks),
+        out_(&out),
+        guard_(&guard),
+        repetitions_done_(cases.sets.size()) {}
 
   exit_status run() {
     guard_->enter(phase::elsewhere);
@@ -41,7 +52,8 @@ class leader {
     relay file(*this, true);
     std::ostringstream no_match;
     display.SetErrorStream(&no_match);
-    if (benchmark::RunSpecifiedBenchmarks(&display, &file) != 0) return o_->benchmark.list ? exit_status::ok : out_->complete();
+    if (benchmark::RunSpecifiedBenchmarks(&display, &file) != 0)
+      return o_->benchmark.list ? exit_status::ok : out_->complete();
     complain(why_nothing_runs());
     return exit_status::bad_usage;
   }
@@ -93,9 +105,12 @@ class leader {
     std::vector<std::string> causes = skip_lines(plan_->skipped);
     causes.insert(causes.end(), plan_->notes.begin(), plan_->notes.end());
     if (plan_->skipped.empty() && plan_->filtered_out != 0) {
-      return concat("--benchmark_filter='", o_->benchmark.filter, "' matches no case; --benchmark_list_tests without it shows their names");
+      return concat("--benchmark_filter='", o_->benchmark.filter,
+                    "' matches no case; --benchmark_list_tests without it shows their names");
     }
-    return concat("the sweep is empty", causes.empty() ? ": the options leave nothing of what this program registers" : ":\n  ", join(causes, "\n  "));
+    return concat("the sweep is empty",
+                  causes.empty() ? ": the options leave nothing of what this program registers" : ":\n  ",
+                  join(causes, "\n  "));
   }
 
   const plan* plan_;

@@ -36,9 +36,16 @@ struct set_history {
 class measurement {
  public:
   measurement(stage& on, team& ranks, const comparison_set& set, set_history& history)
-      : stage_(&on), o_(&on.o), everyone_(ranks.everyone.get()), set_(&set), history_(&history),
-        seed_(mix(mix_text(on.o.seed, set.members.front().name), static_cast<std::uint64_t>(history.repetitions))),
-        trial_(on, ranks, set, history.standings), order_(set.members.size(), seed_), random_(seed_),
+      : stage_(&on),
+        o_(&on.o),
+        everyone_(ranks.everyone.get()),
+        set_(&set),
+        history_(&history),
+        seed_(mix(mix_text(on.o.seed, set.members.front().name),
+                  static_cast<std::uint64_t>(history.repetitions))),
+        trial_(on, ranks, set, history.standings),
+        order_(set.members.size(), seed_),
+        random_(seed_),
         samples_(set.members.size()) {}
 
   /// One result for each member, on rank 0.
@@ -65,7 +72,10 @@ class measurement {
   };
 
   std::size_t furnish(std::size_t calls, buffer_use buffers) {
-    return trial_.furnish({.buffers = buffers, .calls = calls, .validate = o_->checks != 0, .salt = static_cast<std::uint32_t>(mix(seed_, calls))});
+    return trial_.furnish({.buffers = buffers,
+                           .calls = calls,
+                           .validate = o_->checks != 0,
+                           .salt = static_cast<std::uint32_t>(mix(seed_, calls))});
   }
 
   /// Follows from the size alone unless calls are slow, so that it does not change from run to run.
@@ -73,16 +83,21 @@ class measurement {
     std::size_t depth = SIZE_MAX;
     for (const member& m : set_->members) {
       const memory_traits& memory = *m.runs->transport.memory;
-      depth = std::min(depth, std::clamp(memory.sample_bytes / std::max<std::size_t>(set_->bytes(), 1), memory.fewest_calls, memory.most_calls));
+      depth = std::min(depth, std::clamp(memory.sample_bytes / std::max<std::size_t>(set_->bytes(), 1),
+                                         memory.fewest_calls, memory.most_calls));
     }
     furnish(1, buffer_use::fresh);
     // The first call may have to connect, and any may be interrupted.
     double round = longest_sample;
     for (int probe = 0; probe < 3 && round * static_cast<double>(depth) > longest_sample; ++probe) {
       const std::vector<ranked_value> times = block(1);
-      round = std::min(round, std::max_element(times.begin(), times.end(), [](auto a, auto b) { return a.value < b.value; })->value);
+      round = std::min(round, std::max_element(times.begin(), times.end(), [](auto a, auto b) {
+                                return a.value < b.value;
+                              })->value);
     }
-    return round * static_cast<double>(depth) > longest_sample ? std::bit_floor(static_cast<std::size_t>(longest_sample / round)) : depth;
+    return round * static_cast<double>(depth) > longest_sample
+               ? std::bit_floor(static_cast<std::size_t>(longest_sample / round))
+               : depth;
   }
 
   /// Runs `rounds` rounds and returns the slowest rank's seconds for each sample, member by member.
@@ -111,7 +126,8 @@ class measurement {
   void run_blocks(const std::function<std::size_t(std::size_t done, double elapsed)>& next, bool keep) {
     const clock::time_point start = clock::now();
     for (std::size_t done = 0; trial_.live_members() != 0;) {
-      const std::size_t rounds = everyone_->broadcast(everyone_->leads() ? next(done, seconds_since(start)) : 0);
+      const std::size_t rounds =
+          everyone_->broadcast(everyone_->leads() ? next(done, seconds_since(start)) : 0);
       if (rounds == 0) return;
       const std::vector<ranked_value> times = block(rounds);
       if (keep) record(times, rounds);
@@ -122,31 +138,44 @@ class measurement {
   void warm_up() {
     const std::size_t further_checks = std::max<std::size_t>(o_->checks, 1) - 1;
     const std::size_t fewest = divide_up(o_->warmup_calls.value_or(1), calls_) + further_checks;
-    const double shortest = std::max(o_->warmup_calls ? 0 : shortest_warm_up, o_->benchmark.min_warmup_seconds);
-    run_blocks([&](std::size_t done, double elapsed) {
-      // A library may set itself up in the first call, and its allocator in the second.
-      const bool too_soon = elapsed < shortest || (!o_->warmup_calls && done == 1 && elapsed < 0.01);
-      return std::min(done < fewest ? fewest - done : too_soon ? std::max<std::size_t>(done / 2, 1) : 0, stats::most_rounds_per_block);
-    }, false);
+    const double shortest =
+        std::max(o_->warmup_calls ? 0 : shortest_warm_up, o_->benchmark.min_warmup_seconds);
+    run_blocks(
+        [&](std::size_t done, double elapsed) {
+          // A library may set itself up in the first call, and its allocator in the second.
+          const bool too_soon = elapsed < shortest || (!o_->warmup_calls && done == 1 && elapsed < 0.01);
+          return std::min(done < fewest ? fewest - done
+                          : too_soon    ? std::max<std::size_t>(done / 2, 1)
+                                        : 0,
+                          stats::most_rounds_per_block);
+        },
+        false);
   }
 
   void sample() {
     const std::size_t members = trial_.live_members();
     const stats::stopping_rule rule{
         .fixed_rounds = history_->rounds != 0 ? history_->rounds : o_->samples,
-        .fewest_rounds = members > 1 ? round_up(stats::fewest_rounds_for_verdict(members - 1), 2) : stats::fewest_samples,
+        .fewest_rounds =
+            members > 1 ? round_up(stats::fewest_rounds_for_verdict(members - 1), 2) : stats::fewest_samples,
         .shortest = std::max(std::min(shortest_sampling, o_->budget.value_or(1)), o_->benchmark.min_seconds),
         .budget = o_->budget.value_or(members > 1 ? 0.5 : 0.05) * static_cast<double>(members)};
     if (seconds_per_round_ == 0) seconds_per_round_ = rule.shortest + 1;
-    run_blocks([&](std::size_t done, double elapsed) {
-      history_->rounds = done;
-      const bool settled = done != 0 && rule.fixed_rounds == 0 && stats::settled(estimates());
-      return stats::next_block(rule, {.rounds = done, .elapsed = elapsed, .seconds_per_round = seconds_per_round_, .settled = settled});
-    }, true);
+    run_blocks(
+        [&](std::size_t done, double elapsed) {
+          history_->rounds = done;
+          const bool settled = done != 0 && rule.fixed_rounds == 0 && stats::settled(estimates());
+          return stats::next_block(rule, {.rounds = done,
+                                          .elapsed = elapsed,
+                                          .seconds_per_round = seconds_per_round_,
+                                          .settled = settled});
+        },
+        true);
   }
 
   void record(const std::vector<ranked_value>& times, std::size_t rounds) {
-    const double per_call = 1 / static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs));
+    const double per_call =
+        1 / static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs));
     for (std::size_t i = 0; i < times.size(); ++i) {
       member_samples& samples = samples_[i / rounds];
       if (!o_->samples_path.empty()) samples.own.push_back(own_[i].value * per_call);
@@ -166,11 +195,13 @@ class measurement {
   }
 
   std::vector<result> results() {
-    const std::vector<stats::estimate> found = everyone_->leads() ? estimates() : std::vector<stats::estimate>{};
+    const std::vector<stats::estimate> found =
+        everyone_->leads() ? estimates() : std::vector<stats::estimate>{};
     std::vector<result> all;
     std::string baseline;
     for (std::size_t m = 0, live = 0; m < samples_.size(); ++m) {
-      result& r = all.emplace_back(result{.ended = history_->standings[m].ended, .reason = history_->standings[m].reason});
+      result& r = all.emplace_back(
+          result{.ended = history_->standings[m].ended, .reason = history_->standings[m].reason});
       if (!trial_.live(m)) continue;
       if (!o_->samples_path.empty()) r.by_rank = by_world_rank(everyone_->gather<double>(samples_[m].own));
       if (!everyone_->leads()) continue;
@@ -188,7 +219,8 @@ class measurement {
   }
 
   /// Ranks that the topology leaves out get an empty list.
-  [[nodiscard]] std::vector<std::vector<double>> by_world_rank(std::vector<std::vector<double>> of_team) const {
+  [[nodiscard]] std::vector<std::vector<double>> by_world_rank(
+      std::vector<std::vector<double>> of_team) const {
     std::vector<std::vector<double>> all;
     const machine& job = stage_->control.job();
     for (std::vector<double>& samples : of_team) {

@@ -18,14 +18,17 @@ class name_filter {
     if (const int problem = regcomp(&compiled_, expression.c_str(), REG_EXTENDED | REG_NOSUB); problem != 0) {
       std::array<char, 128> why{};
       regerror(problem, &compiled_, why.data(), why.size());
-      throw usage_error(concat("--benchmark_filter: '", filter, "' is not a regular expression: ", why.data()));
+      throw usage_error(
+          concat("--benchmark_filter: '", filter, "' is not a regular expression: ", why.data()));
     }
   }
   name_filter(const name_filter&) = delete;
   name_filter& operator=(const name_filter&) = delete;
   ~name_filter() { regfree(&compiled_); }
 
-  [[nodiscard]] bool admits(const std::string& name) const { return (regexec(&compiled_, name.c_str(), 0, nullptr, 0) == 0) != negative_; }
+  [[nodiscard]] bool admits(const std::string& name) const {
+    return (regexec(&compiled_, name.c_str(), 0, nullptr, 0) == 0) != negative_;
+  }
 
  private:
   bool negative_;

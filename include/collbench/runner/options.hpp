@@ -19,7 +19,9 @@ inline constexpr std::array<std::string_view, 2> placement_names{"out", "in"};
 
 constexpr std::string_view name_of(timing mode) { return timing_names[static_cast<std::size_t>(mode)]; }
 constexpr std::string_view name_of(buffer_use use) { return buffer_use_names[static_cast<std::size_t>(use)]; }
-constexpr std::string_view name_of(placement place) { return placement_names[static_cast<std::size_t>(place)]; }
+constexpr std::string_view name_of(placement place) {
+  return placement_names[static_cast<std::size_t>(place)];
+}
 
 /// Google Benchmark's flags, as far as collbench has to know them.
 struct benchmark_flags {
@@ -85,7 +87,9 @@ struct options {
   benchmark_flags benchmark;
 
   /// Seconds without progress that count as a hang. By default a large case is allowed 10 MB/s.
-  [[nodiscard]] double hang_after(std::size_t bytes) const { return timeout.value_or(60 + static_cast<double>(bytes) / 1e7); }
+  [[nodiscard]] double hang_after(std::size_t bytes) const {
+    return timeout.value_or(60 + static_cast<double>(bytes) / 1e7);
+  }
 };
 
 }  // namespace collbench::detail

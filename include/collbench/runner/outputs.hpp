@@ -12,8 +12,13 @@ namespace collbench::detail {
 class outputs {
  public:
   outputs(const plan& cases, const options& o, bool on_terminal)
-      : plan_(&cases), o_(&o), console_(o.benchmark.format == "console"), shows_progress_(console_ && on_terminal),
-        tables_(cases, o), results_(cases.sets.size()), skipped_(cases.skipped) {
+      : plan_(&cases),
+        o_(&o),
+        console_(o.benchmark.format == "console"),
+        shows_progress_(console_ && on_terminal),
+        tables_(cases, o),
+        results_(cases.sets.size()),
+        skipped_(cases.skipped) {
     for (const comparison_set& set : cases.sets) {
       first_case_.push_back(cases_);
       cases_ += set.members.size();
@@ -47,7 +52,8 @@ class outputs {
     const std::lock_guard lock(mutex_);
     if (!shows_progress_) return;
     const comparison_set& set = plan_->sets[index];
-    print(fmt::format("[{}/{}] {} {}\r", repetitions_done_ + 1, plan_->sets.size() * static_cast<std::size_t>(o_->benchmark.repetitions),
+    print(fmt::format("[{}/{}] {} {}\r", repetitions_done_ + 1,
+                      plan_->sets.size() * static_cast<std::size_t>(o_->benchmark.repetitions),
                       set.subject(" "), format_size(set.bytes())));
   }
 
@@ -56,7 +62,9 @@ class outputs {
     if (ended_) return;
     ++repetitions_done_;
     results_[index].resize(members.size());
-    for (std::size_t m = 0; m < members.size(); ++m) add_case(index, m, std::move(members[m]));
+    // All are kept before any is written, so that the tables are whole if a write fails.
+    for (std::size_t m = 0; m < members.size(); ++m) results_[index][m].push_back(std::move(members[m]));
+    for (std::size_t m = 0; m < members.size(); ++m) write_latest(index, m);
     print(console_ ? tables_.advance(results_, false) : "");
   }
 
@@ -66,7 +74,8 @@ class outputs {
     run_outcome outcome{.status = exit_status::ok, .completed = true, .reason = {}, .skipped = skipped_};
     if (wrong_ != 0) {
       outcome.status = exit_status::wrong_result;
-      outcome.reason = concat("wrong result in ", counted(wrong_, "case"), wrong_ == 1 ? ": " : ", the first: ", first_wrong_);
+      outcome.reason = concat("wrong result in ", counted(wrong_, "case"),
+                              wrong_ == 1 ? ": " : ", the first: ", first_wrong_);
     } else if (!measured_any_ && !ran_plain_) {
       outcome.status = exit_status::bad_usage;
       outcome.reason = "nothing was measured: every case was skipped";
@@ -95,12 +104,15 @@ class outputs {
   /// Machine-readable output stays clean.
   void remark(const std::string& line) const { console_ ? print(line + "\n") : complain(line); }
 
-  void add_case(std::size_t index, std::size_t m, result r) {
+  void write_latest(std::size_t index, std::size_t m) {
     const comparison_set& set = plan_->sets[index];
     std::vector<result>& repetitions = results_[index][m];
+    result& r = repetitions.back();
     const benchmark_flags& flags = o_->benchmark;
-    row_identity id{set.members[m].name, first_case_[index] + m, static_cast<int>(repetitions.size()), flags.repetitions};
-    const bool retired_before = !repetitions.empty() && repetitions.back().ended != fate::measured;
+    const row_identity id{set.members[m].name, first_case_[index] + m,
+                          static_cast<int>(repetitions.size()) - 1, flags.repetitions};
+    const bool retired_before =
+        id.repetition > 0 && repetitions[repetitions.size() - 2].ended != fate::measured;
     if (r.ended == fate::measured) {
       measured_any_ = true;
       if (samples_) samples_->add(set.members[m].full_name(), id.repetition, r);
@@ -112,16 +124,16 @@ class outputs {
     } else if (!retired_before) {
       skipped_.push_back(skip(set, set.members[m], r.reason));
     }
-    repetitions.push_back(std::move(r));
 
-    if (flags.repetitions == 1 || id.repetition + 1 != flags.repetitions || repetitions.back().ended != fate::measured) return;
+    if (flags.repetitions == 1 || id.repetition + 1 != flags.repetitions || r.ended != fate::measured) return;
     std::vector<benchmark_row> rows;
     rows.reserve(repetitions.size());
     for (const result& each : repetitions) rows.push_back(to_row(id, each));
     for (const benchmark_row& row : aggregates_of(rows)) write(row, nullptr);
   }
 
-  void write(const benchmark_row& row, const result* ours, bool to_file = true, bool to_display = true) const {
+  void write(const benchmark_row& row, const result* ours, bool to_file = true,
+             bool to_display = true) const {
     if (file_ && to_file) file_->add(row, ours);
     if (display_ && to_display) display_->add(row, ours);
   }
@@ -131,7 +143,9 @@ class outputs {
     if (file_) file_->finish(outcome);
     if (display_) display_->finish(outcome);
     if (console_) print(tables_.advance(results_, true));
-    for (const std::string& line : skip_lines({skipped_.begin() + static_cast<std::ptrdiff_t>(skips_told_), skipped_.end()})) remark(line);
+    for (const std::string& line :
+         skip_lines({skipped_.begin() + static_cast<std::ptrdiff_t>(skips_told_), skipped_.end()}))
+      remark(line);
   }
 
   std::timed_mutex mutex_;

@@ -21,8 +21,10 @@ struct plan {
 
 inline skipped_case skip(const comparison_set& set, const member& m, std::string reason) {
   return {.name = m.full_name(),
-          .family = concat(set.subject(" "), ", ", m.runs->transport.name, " ", m.label, set.call.in_place() ? ", in place" : ""),
-          .bytes = set.bytes(), .reason = std::move(reason)};
+          .family = concat(set.subject(" "), ", ", m.runs->transport.name, " ", m.label,
+                           set.call.in_place() ? ", in place" : ""),
+          .bytes = set.bytes(),
+          .reason = std::move(reason)};
 }
 
 template <class T>
@@ -39,7 +41,8 @@ class planner {
     for (std::size_t index = 0; index < tables_.size(); ++index) {
       const auto& entrants = tables_[index].entrants_by_count;
       const bool on_gpu = std::any_of(entrants.begin(), entrants.end(), [](const auto& row) {
-        return std::any_of(row.second.begin(), row.second.end(), [](const entrant_ptr& e) { return e->transport.memory->pipelined_by_default; });
+        return std::any_of(row.second.begin(), row.second.end(),
+                           [](const entrant_ptr& e) { return e->transport.memory->pipelined_by_default; });
       });
       comparison_set set = tables_[index].sets;
       set.table = index;
@@ -68,18 +71,24 @@ class planner {
       const int ranks = group_size(topology, *job_);
       require_roots_within(*o_, ranks);
       const std::vector<int> roots = roots_for(collective, or_else(o_->roots, 0), ranks);
-      for (const auto& [binding, type, op, root, place, mode, use] :
-           ranges::views::cartesian_product(s.bindings, s.types, s.operators, roots, placements, modes, uses)) {
-        add_sizes({.collective = &collective, .topology = topology, .binding = binding,
-                   .call = {.ranks = ranks, .root = root, .type = type, .op = op, .place = place}, .mode = mode, .buffers = use},
+      for (const auto& [binding, type, op, root, place, mode, use] : ranges::views::cartesian_product(
+               s.bindings, s.types, s.operators, roots, placements, modes, uses)) {
+        add_sizes({.collective = &collective,
+                   .topology = topology,
+                   .binding = binding,
+                   .call = {.ranks = ranks, .root = root, .type = type, .op = op, .place = place},
+                   .mode = mode,
+                   .buffers = use},
                   sizes, s.entrants);
       }
     }
   }
 
-  void add_sizes(const comparison_set& sets, const std::vector<std::size_t>& sizes, const std::vector<entrant_ptr>& entrants) {
+  void add_sizes(const comparison_set& sets, const std::vector<std::size_t>& sizes,
+                 const std::vector<entrant_ptr>& entrants) {
     if (entrants.empty()) return;
-    const std::vector<std::size_t> counts = sets.collective->carries_data ? counts_for(sets, sizes) : std::vector<std::size_t>{0};
+    const std::vector<std::size_t> counts =
+        sets.collective->carries_data ? counts_for(sets, sizes) : std::vector<std::size_t>{0};
     cases_ += counts.size() * entrants.size();
     if (cases_ > most_cases) throw too_many_cases();
     // Registrations that agree in all but transport and algorithm land in the same table.
@@ -97,7 +106,9 @@ class planner {
     std::vector<std::size_t> empty;
     std::vector<std::size_t> repeated;
     for (const std::size_t size : sizes) {
-      if (size > largest_size) throw usage_error(concat("a size of ", size, " bytes is beyond the limit of ", format_size(largest_size)));
+      if (size > largest_size)
+        throw usage_error(
+            concat("a size of ", size, " bytes is beyond the limit of ", format_size(largest_size)));
       const std::size_t count = sets.collective->count(size, sets.call.width(), sets.call.ranks);
       if (count == 0) {
         empty.push_back(size);
@@ -112,11 +123,15 @@ class planner {
     return counts;
   }
 
-  void note_left_out(const comparison_set& sets, const std::vector<std::size_t>& sizes, std::string_view becomes) {
+  void note_left_out(const comparison_set& sets, const std::vector<std::size_t>& sizes,
+                     std::string_view becomes) {
     if (sizes.empty()) return;
-    const std::string which = sizes.size() == 1 ? concat(format_size(sizes[0]), ", which rounds")
-                                                : concat(sizes.size(), " sizes from ", format_size(sizes.front()), " to ", format_size(sizes.back()), ", which round");
-    add_once(plan_.notes, concat(sets.collective->name, " ", info(sets.call.type).name, ": left out ", which, " to ", becomes));
+    const std::string which = sizes.size() == 1
+                                  ? concat(format_size(sizes[0]), ", which rounds")
+                                  : concat(sizes.size(), " sizes from ", format_size(sizes.front()), " to ",
+                                           format_size(sizes.back()), ", which round");
+    add_once(plan_.notes, concat(sets.collective->name, " ", info(sets.call.type).name, ": left out ", which,
+                                 " to ", becomes));
   }
 
   void admit(comparison_set set, const std::vector<entrant_ptr>& entrants) {

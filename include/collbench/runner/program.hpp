@@ -22,18 +22,21 @@ inline int ranks_asked_for(const options& o) {
 
 inline void require_world_as_asked(const options& o, int world) {
   if (o.gpus > 1 && !o.relaunched) {
-    throw usage_error(concat("-g ", o.gpus, " starts its own ranks; under a launcher, start ", 1LL * world * o.gpus, " ranks, one for each GPU, with -g 1"));
+    throw usage_error(concat("-g ", o.gpus, " starts its own ranks; under a launcher, start ",
+                             1LL * world * o.gpus, " ranks, one for each GPU, with -g 1"));
   }
   if (o.ranks != 0 && ranks_asked_for(o) != world) {
-    throw usage_error(concat("--ranks asks for ", ranks_asked_for(o), ", but ", world, " were started; give either --ranks or a launcher"));
+    throw usage_error(concat("--ranks asks for ", ranks_asked_for(o), ", but ", world,
+                             " were started; give either --ranks or a launcher"));
   }
 }
 
 /// A launcher from another MPI starts each rank as a world of its own.
 inline exit_status refuse_lone_rank(const announcement& job) {
   if (job.rank == 0) {
-    complain(concat("the launcher announced ", job.ranks, " ranks (", job.variable, "), but MPI's world has 1: it does not belong to ",
-                    mpi_version(), ". Use ", find_launcher(), ", or --ranks; for srun, choose its --mpi= plugin"));
+    complain(concat("the launcher announced ", job.ranks, " ranks (", job.variable,
+                    "), but MPI's world has 1: it does not belong to ", mpi_version(), ". Use ",
+                    find_launcher(), ", or --ranks; for srun, choose its --mpi= plugin"));
   } else {
     // The first to exit has the launcher kill the others, and rank 0 has yet to speak.
     std::this_thread::sleep_for(std::chrono::seconds(1));
@@ -41,8 +44,8 @@ inline exit_status refuse_lone_rank(const announcement& job) {
   return exit_status::bad_usage;
 }
 
-inline exit_status run_on_ranks(const std::vector<std::string>& argv, const options& o, const std::string& refusal,
-                                const std::optional<announcement>& launcher) {
+inline exit_status run_on_ranks(const std::vector<std::string>& argv, const options& o,
+                                const std::string& refusal, const std::optional<announcement>& launcher) {
   enable_vendor_algorithms(registrations(), o);
   const mpi_lifetime mpi;
   const control_plane control;
@@ -57,7 +60,8 @@ inline exit_status run_on_ranks(const std::vector<std::string>& argv, const opti
       if (control.world().leads()) std::fputs(o.help.c_str(), stdout);
       return exit_status::ok;
     }
-    return o.check_only ? run_checks(control, registrations(), o, true).status : run_sweeps(control, registrations(), o, launcher.has_value());
+    return o.check_only ? run_checks(control, registrations(), o, true).status
+                        : run_sweeps(control, registrations(), o, launcher.has_value());
   } catch (const usage_error& e) {
     if (control.world().leads()) complain(e.what());
     return exit_status::bad_usage;
@@ -66,7 +70,8 @@ inline exit_status run_on_ranks(const std::vector<std::string>& argv, const opti
 
 inline exit_status run_program(const std::vector<std::string>& argv) {
   static bool has_run = false;
-  if (std::exchange(has_run, true)) throw error("run() works once in a process, because Google Benchmark does");
+  if (std::exchange(has_run, true))
+    throw error("run() works once in a process, because Google Benchmark does");
   const std::optional<announcement> launcher = announced_job();
   const bool has_peers = launcher || mpi_started();
   options o;
@@ -86,8 +91,10 @@ inline exit_status run_program(const std::vector<std::string>& argv) {
     std::vector<std::string> arguments(argv.begin() + 1, argv.end());
     arguments.emplace_back(relaunch_mark);
     // NCCL's proxy threads would compete with a rank that is bound to one core.
-    const bool on_gpus = std::any_of(o.transports.begin(), o.transports.end(), [](const std::string& t) { return same_name(t, "nccl"); });
-    become_launcher({.ranks = ranks_asked_for(o), .unbound = on_gpus, .launcher = o.launcher, .arguments = arguments});
+    const bool on_gpus = std::any_of(o.transports.begin(), o.transports.end(),
+                                     [](const std::string& t) { return same_name(t, "nccl"); });
+    become_launcher(
+        {.ranks = ranks_asked_for(o), .unbound = on_gpus, .launcher = o.launcher, .arguments = arguments});
   }
   return run_on_ranks(argv, o, refusal, launcher);
 }

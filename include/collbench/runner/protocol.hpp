@@ -49,12 +49,14 @@ class protocol {
     guard.begin_case(std::move(names), stage_->o.hang_after(set.bytes()));
 
     const std::vector<std::string> cpus = guard.or_end_job([&] { return bind(set.binding); });
-    team& ranks = stage_->team_for(std::string(set.topology.name), set.topology.place(control.job(), control.world().rank()));
+    team& ranks = stage_->team_for(std::string(set.topology.name),
+                                   set.topology.place(control.job(), control.world().rank()));
     std::vector<result> results;
     if (ranks.everyone) {
       set_history& history = histories_[index];
       history.standings.resize(set.members.size());
-      const auto repetition = guard.or_end_job([&] { return std::make_unique<measurement>(*stage_, ranks, set, history); });
+      const auto repetition =
+          guard.or_end_job([&] { return std::make_unique<measurement>(*stage_, ranks, set, history); });
       results = guard.or_end_job([&] { return repetition->run(); });
       ++history.repetitions;
     }
@@ -72,7 +74,8 @@ class protocol {
     if (control.world().largest(moved_ ? 1 : 0).value == 0) return {};
     const cpu_list got = move_to(wanted);
     if (got != wanted) {
-      throw error(concat("binding ", binding.name, " asks for CPUs ", number_ranges(wanted), ", but the system gave ", number_ranges(got)));
+      throw error(concat("binding ", binding.name, " asks for CPUs ", number_ranges(wanted),
+                         ", but the system gave ", number_ranges(got)));
     }
     return control.world().gather_text(number_ranges(got));
   }

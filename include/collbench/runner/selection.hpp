@@ -19,7 +19,8 @@ struct selected {
 };
 
 inline bool names_collective(std::string_view given, std::string_view name) {
-  return same_name(given, name) || same_name(given, "all") || (name == "broadcast" && same_name(given, "bcast")) ||
+  return same_name(given, name) || same_name(given, "all") ||
+         (name == "broadcast" && same_name(given, "bcast")) ||
          (name == "reduce_scatter" && same_name(given, "reduce_scatter_block"));
 }
 
@@ -30,12 +31,14 @@ inline bool may_use_vendor(const registration& entry, const options& o) {
     return same_name(name, "all") || plain_name(name).starts_with(concat(entry.vendors.prefix, ":"));
   };
   return std::any_of(o.algorithms.begin(), o.algorithms.end(), names_one) ||
-         std::any_of(entry.chosen.begin(), entry.chosen.end(), [](const entrant_ptr& e) { return e->is_vendor; });
+         std::any_of(entry.chosen.begin(), entry.chosen.end(),
+                     [](const entrant_ptr& e) { return e->is_vendor; });
 }
 
 class selector {
  public:
-  selector(const registry& entries, const options& o, std::vector<std::string>& notes) : entries_(&entries), o_(&o), notes_(&notes) {}
+  selector(const registry& entries, const options& o, std::vector<std::string>& notes)
+      : entries_(&entries), o_(&o), notes_(&notes) {}
 
   /// In the order in which collectives, then transports, were named.
   std::vector<selected> select() {
@@ -45,17 +48,23 @@ class selector {
                         .entrants = entrants_for(*entry),
                         .types = types_for(entry->collective),
                         .operators = operators_for(entry->collective),
-                        .topologies = policies("topology", o_->topologies, entry, &registration::topology, specify_topology<topology::world>()),
-                        .bindings = policies("binding", o_->bindings, entry, &registration::binding, specify_binding<binding::inherit>())});
+                        .topologies = policies("topology", o_->topologies, entry, &registration::topology,
+                                               specify_topology<topology::world>()),
+                        .bindings = policies("binding", o_->bindings, entry, &registration::binding,
+                                             specify_binding<binding::inherit>())});
     }
     for (const std::string& name : o_->algorithms) {
       if (!contains(used_algorithms_, name)) throw unknown_name("algorithm", name, valid_algorithms(chosen));
     }
     for (const datatype type : o_->types) {
-      require_taken(chosen, concat("-d ", info(type).name), [type](const selected& s) { return contains(s.types, type) || !s.entry->collective.carries_data; });
+      require_taken(chosen, concat("-d ", info(type).name), [type](const selected& s) {
+        return contains(s.types, type) || !s.entry->collective.carries_data;
+      });
     }
     for (const reduction op : o_->operators) {
-      require_taken(chosen, concat("-o ", name_of(op)), [op](const selected& s) { return contains(s.operators, op) || !s.entry->collective.reduces; });
+      require_taken(chosen, concat("-o ", name_of(op)), [op](const selected& s) {
+        return contains(s.operators, op) || !s.entry->collective.reduces;
+      });
     }
     return chosen;
   }
@@ -70,16 +79,19 @@ class selector {
     }
     for (const std::string& name : o_->transports) {
       if (same_name(name, "nccl") && !contains(transports, std::string("nccl"))) {
-        throw usage_error(concat("this program was built without nccl, which needs CUDA and NCCL; it has ", join(transports)));
+        throw usage_error(concat("this program was built without nccl, which needs CUDA and NCCL; it has ",
+                                 join(transports)));
       }
-      if (std::none_of(transports.begin(), transports.end(), [&](const std::string& t) { return same_name(name, t); })) {
+      if (std::none_of(transports.begin(), transports.end(),
+                       [&](const std::string& t) { return same_name(name, t); })) {
         throw unknown_name("transport", name, transports);
       }
     }
     std::vector<const registration*> named;
     for (const std::string& name : o_->collectives.empty() ? collectives : o_->collectives) {
       bool known = false;
-      for (const std::string& transport : o_->transports.empty() ? std::vector<std::string>{""} : o_->transports) {
+      for (const std::string& transport :
+           o_->transports.empty() ? std::vector<std::string>{""} : o_->transports) {
         for (const auto& entry : *entries_) {
           if (!names_collective(name, entry->collective.name)) continue;
           known = true;
@@ -94,19 +106,23 @@ class selector {
   }
 
   /// Everything that --algorithm can name here, the registration's own first.
-  [[nodiscard]] static std::vector<entrant_ptr> candidates(const registration& entry, bool vendors, bool variations) {
+  [[nodiscard]] static std::vector<entrant_ptr> candidates(const registration& entry, bool vendors,
+                                                           bool variations) {
     std::vector<entrant_ptr> all = entry.chosen;
     std::vector<entrant_ptr> others = entry.offered;
     if (vendors && entry.vendors.list != nullptr) {
       for (const entrant_ptr& e : entry.vendors.list(variations)) others.push_back(e);
     }
     for (const entrant_ptr& other : others) {
-      if (std::none_of(all.begin(), all.end(), [&](const entrant_ptr& e) { return e->algorithm == other->algorithm; })) all.push_back(other);
+      if (std::none_of(all.begin(), all.end(),
+                       [&](const entrant_ptr& e) { return e->algorithm == other->algorithm; }))
+        all.push_back(other);
     }
     return all;
   }
 
-  [[nodiscard]] static std::vector<entrant_ptr> called(const std::string& name, const std::vector<entrant_ptr>& known) {
+  [[nodiscard]] static std::vector<entrant_ptr> called(const std::string& name,
+                                                       const std::vector<entrant_ptr>& known) {
     std::vector<entrant_ptr> family;
     const std::vector<std::string> parts = split(name, ':');
     for (const entrant_ptr& e : known) {
@@ -124,24 +140,29 @@ class selector {
       if (!e->is_vendor) continue;
       std::vector<std::string> valid;
       for (const entrant_ptr& known : entry.vendors.list(true)) valid.push_back(known->label);
-      if (!contains(valid, e->label)) throw unknown_name("vendor's algorithm", e->label, valid.empty() ? std::vector<std::string>{"none"} : valid);
+      if (!contains(valid, e->label))
+        throw unknown_name("vendor's algorithm", e->label,
+                           valid.empty() ? std::vector<std::string>{"none"} : valid);
     }
   }
 
   std::vector<entrant_ptr> entrants_for(const registration& entry) {
     require_known_vendors(entry);
-    if (o_->algorithms.empty()) return entry.chosen.empty() ? std::vector{entry.offered.front()} : entry.chosen;
+    if (o_->algorithms.empty())
+      return entry.chosen.empty() ? std::vector{entry.offered.front()} : entry.chosen;
     const bool vendors = may_use_vendor(entry, *o_);
     std::vector<entrant_ptr> entrants;
     for (const std::string& name : o_->algorithms) {
       const bool all = same_name(name, "all");
-      const std::vector<entrant_ptr> found = all ? candidates(entry, vendors, false) : called(name, candidates(entry, vendors, true));
+      const std::vector<entrant_ptr> found =
+          all ? candidates(entry, vendors, false) : called(name, candidates(entry, vendors, true));
       for (const entrant_ptr& e : found) {
         const auto same_label = [&](const entrant_ptr& earlier) { return earlier->label == e->label; };
         if (!all || std::none_of(entrants.begin(), entrants.end(), same_label)) entrants.push_back(e);
       }
       if (found.empty()) {
-        add_once(*notes_, concat(entry.collective.name, " on ", entry.transport->name, " has no algorithm ", name));
+        add_once(*notes_,
+                 concat(entry.collective.name, " on ", entry.transport->name, " has no algorithm ", name));
       } else {
         add_once(used_algorithms_, name);
       }
@@ -171,28 +192,35 @@ class selector {
     for (const datatype_info& type : datatypes) {
       if (o_->every_type) add_once(asked, type.type);
     }
-    return values_for(collective.type, collective.carries_data ? asked : std::vector<datatype>{}, datatype::f32);
+    return values_for(collective.type, collective.carries_data ? asked : std::vector<datatype>{},
+                      datatype::f32);
   }
 
   [[nodiscard]] std::vector<reduction> operators_for(const collective_spec& collective) const {
     if (!collective.reduces) return {reduction::none};
-    return values_for(collective.op, o_->every_operator ? std::vector(reductions.begin(), reductions.end()) : o_->operators, reduction::sum);
+    return values_for(collective.op,
+                      o_->every_operator ? std::vector(reductions.begin(), reductions.end()) : o_->operators,
+                      reduction::sum);
   }
 
-  static void require_taken(const std::vector<selected>& chosen, const std::string& option, const std::function<bool(const selected&)>& takes) {
+  static void require_taken(const std::vector<selected>& chosen, const std::string& option,
+                            const std::function<bool(const selected&)>& takes) {
     if (std::any_of(chosen.begin(), chosen.end(), takes)) return;
     std::vector<std::string> fixed;
     for (const selected& s : chosen) {
       const collective_spec& c = s.entry->collective;
-      add_once(fixed, concat(c.name, c.type ? concat(" ", info(*c.type).name) : "", c.op && c.reduces ? concat(" ", name_of(*c.op)) : ""));
+      add_once(fixed, concat(c.name, c.type ? concat(" ", info(*c.type).name) : "",
+                             c.op && c.reduces ? concat(" ", name_of(*c.op)) : ""));
     }
-    throw usage_error(concat(option, ": this program registers only ", join(fixed), "; a collective written as all_reduce<> takes -d and -o"));
+    throw usage_error(concat(option, ": this program registers only ", join(fixed),
+                             "; a collective written as all_reduce<> takes -d and -o"));
   }
 
   /// Any policy that the program knows can be put on any of its sweeps.
   template <class Spec>
-  std::vector<Spec> policies(std::string_view kind, const std::vector<std::string>& asked, const registration* entry,
-                             Spec registration::* member, const Spec& usual) const {
+  std::vector<Spec> policies(std::string_view kind, const std::vector<std::string>& asked,
+                             const registration* entry, Spec registration::* member,
+                             const Spec& usual) const {
     if (asked.empty()) return {entry->*member};
     std::vector<Spec> known{usual};
     std::vector<std::string> valid{std::string(usual.name)};

@@ -30,9 +30,11 @@ class json_sink final : public sink {
   using json = nlohmann::ordered_json;
 
  public:
-  json_sink(const std::string& path, const benchmark_context& context, const job_facts& facts, const options& o)
+  json_sink(const std::string& path, const benchmark_context& context, const job_facts& facts,
+            const options& o)
       : file_(path), shared_gpus_(facts.shared_gpus) {
-    json stock = json::parse(stock_text([&](benchmark::JSONReporter& r) { r.ReportContext(context); }) + "]}")["context"];
+    json stock = json::parse(stock_text([&](benchmark::JSONReporter& r) { r.ReportContext(context); }) +
+                             "]}")["context"];
     stock["collbench_format"] = results_format;
     json& ours = stock["collbench"];
     ours["version"] = version;
@@ -56,7 +58,8 @@ class json_sink final : public sink {
     json entry = json::parse(stock_text([&](benchmark::JSONReporter& r) { r.ReportRuns({finite(row)}); }));
     if (ours != nullptr && ours->ended == fate::measured) annotate(entry, *ours);
     if (ours != nullptr && ours->ended != fate::measured) keep_from_comparisons(entry);
-    file_.append(concat(std::exchange(first_, false) ? "\n    " : ",\n    ", indented(entry, "    ")), unfinished_);
+    file_.append(concat(std::exchange(first_, false) ? "\n    " : ",\n    ", indented(entry, "    ")),
+                 unfinished_);
   }
 
   void finish(const run_outcome& outcome) override { file_.finish(closing(outcome)); }
@@ -117,12 +120,14 @@ class json_sink final : public sink {
 /// the first rows that its reporter sees.
 class text_sink final : public sink {
  public:
-  text_sink(const std::string& path, const std::string& format, const benchmark_context& context) : file_(path) {
+  text_sink(const std::string& path, const std::string& format, const benchmark_context& context)
+      : file_(path) {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     if (format == "csv") reporter_.reset(new benchmark::CSVReporter);
 #pragma GCC diagnostic pop
-    if (!reporter_) reporter_ = std::make_unique<benchmark::ConsoleReporter>(benchmark::ConsoleReporter::OO_None);
+    if (!reporter_)
+      reporter_ = std::make_unique<benchmark::ConsoleReporter>(benchmark::ConsoleReporter::OO_None);
     reporter_->SetOutputStream(&text_);
     if (!path.empty()) reporter_->SetErrorStream(&text_);
     reporter_->ReportContext(context);
@@ -142,8 +147,9 @@ class text_sink final : public sink {
   std::vector<benchmark_row> rows_;
 };
 
-inline std::unique_ptr<sink> open_sink(const std::string& path, const std::string& format, const benchmark_context& context,
-                                       const job_facts& facts, const options& o) {
+inline std::unique_ptr<sink> open_sink(const std::string& path, const std::string& format,
+                                       const benchmark_context& context, const job_facts& facts,
+                                       const options& o) {
   if (format == "json") return std::make_unique<json_sink>(path, context, facts, o);
   return std::make_unique<text_sink>(path, format, context);
 }

@@ -7,16 +7,20 @@
 
 namespace collbench::detail {
 
-inline usage_error too_many_cases() { return usage_error{concat("the sweep has more than ", most_cases, " cases")}; }
+inline usage_error too_many_cases() {
+  return usage_error{concat("the sweep has more than ", most_cases, " cases")};
+}
 
 inline std::vector<std::size_t> expand(const size_range& range) {
   if (range.first > range.last) {
-    throw usage_error(concat("the sweep is empty: it starts at ", format_size(range.first), " and ends at ", format_size(range.last)));
+    throw usage_error(concat("the sweep is empty: it starts at ", format_size(range.first), " and ends at ",
+                             format_size(range.last)));
   }
   const bool multiplies = range.factor > 1;
   if (range.first == range.last) return {range.first};
   if (multiplies ? range.first == 0 : range.step == 0) {
-    throw usage_error(concat("the sweep is endless: ", multiplies ? "multiplying 0" : "a step of 0", " never reaches ", format_size(range.last)));
+    throw usage_error(concat("the sweep is endless: ", multiplies ? "multiplying 0" : "a step of 0",
+                             " never reaches ", format_size(range.last)));
   }
   if (!multiplies && (range.last - range.first) / range.step >= most_cases) throw too_many_cases();
   std::vector<std::size_t> sizes{range.first};
@@ -26,13 +30,16 @@ inline std::vector<std::size_t> expand(const size_range& range) {
   return sizes;
 }
 
-inline std::vector<std::size_t> sizes_for(const registration& entry, const options& o, std::vector<std::string>& notes) {
+inline std::vector<std::size_t> sizes_for(const registration& entry, const options& o,
+                                          std::vector<std::string>& notes) {
   if (!o.sizes.empty()) return o.sizes;
   const bool both_ends = o.min_bytes && o.max_bytes;
   if (entry.sizes && !both_ends && !o.step_bytes && !o.step_factor) {
     std::vector<std::size_t> sizes = *entry.sizes;
     if (sizes.size() > most_cases) throw too_many_cases();
-    std::erase_if(sizes, [&](std::size_t size) { return size < o.min_bytes.value_or(0) || size > o.max_bytes.value_or(size); });
+    std::erase_if(sizes, [&](std::size_t size) {
+      return size < o.min_bytes.value_or(0) || size > o.max_bytes.value_or(size);
+    });
     return sizes;
   }
   size_range range = entry.range;

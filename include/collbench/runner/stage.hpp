@@ -27,7 +27,8 @@ struct team {
 
 class stage {
  public:
-  stage(const control_plane& plane, watchdog& dog, const options& asked) : control(plane), guard(dog), o(asked) {}
+  stage(const control_plane& plane, watchdog& dog, const options& asked)
+      : control(plane), guard(dog), o(asked) {}
   stage(const stage&) = delete;
   stage& operator=(const stage&) = delete;
   ~stage() {
@@ -41,7 +42,8 @@ class stage {
     if (memories_.contains(transport.memory)) return;
     guard.enter(phase::connect);
     control.together([&] {
-      memories_[transport.memory] = transport.open_memory({.host = control.host(), .hosts = control.hosts(), .share_gpus = o.share_gpus});
+      memories_[transport.memory] = transport.open_memory(
+          {.host = control.host(), .hosts = control.hosts(), .share_gpus = o.share_gpus});
     });
   }
 

@@ -21,7 +21,8 @@ class table_writer {
       const set_results& found = results[next_];
       if (!end && (found.empty() || std::cmp_less(found[0].size(), o_->benchmark.repetitions))) break;
       if (!found.empty()) text += rows_of(sets_[next_], found);
-      if (next_ + 1 == sets_.size() || sets_[next_ + 1].table != sets_[next_].table) text += close(sets_[next_]);
+      if (next_ + 1 == sets_.size() || sets_[next_ + 1].table != sets_[next_].table)
+        text += close(sets_[next_]);
     }
     return text;
   }
@@ -39,24 +40,36 @@ class table_writer {
       for (const member& m : sets_[i].members) members.push_back(&m);
     }
     const auto any = [&](auto differs) { return std::any_of(members.begin(), members.end(), differs); };
-    several_transports_ = any([&](const member* m) { return &m->runs->transport != &members[0]->runs->transport; });
-    const bool several = several_transports_ || any([&](const member* m) { return m->label != members[0]->label; });
+    several_transports_ =
+        any([&](const member* m) { return &m->runs->transport != &members[0]->runs->transport; });
+    const bool several =
+        several_transports_ || any([&](const member* m) { return m->label != members[0]->label; });
     label_width_ = 0;
-    for (const member* m : members) label_width_ = several ? std::max({label_width_, label_of(*m).size(), std::size_t{9}}) : 0;
+    for (const member* m : members)
+      label_width_ = several ? std::max({label_width_, label_of(*m).size(), std::size_t{9}}) : 0;
 
     std::vector<std::string> title{first.subject(" ")};
     if (first.collective->rooted) title.push_back(concat("root ", first.call.root));
-    if (!several_transports_) title.push_back(concat(members[0]->runs->transport.name, several ? "" : " " + members[0]->label));
-    if (first.topology.name != topology::world::name) title.push_back(concat(first.topology.name, " (groups of ", first.call.ranks, ")"));
+    if (!several_transports_)
+      title.push_back(concat(members[0]->runs->transport.name, several ? "" : " " + members[0]->label));
+    if (first.topology.name != topology::world::name)
+      title.push_back(concat(first.topology.name, " (groups of ", first.call.ranks, ")"));
     if (first.binding.name != binding::inherit::name) title.push_back(concat("bound ", first.binding.name));
-    if (first.collective->has_in_place) title.emplace_back(first.call.in_place() ? "in place" : "out of place");
-    title.push_back(concat(name_of(first.mode), first.buffers == buffer_use::fresh ? "" : concat(", ", name_of(first.buffers), " buffers")));
-    return concat("\n", join(title), "\n", line("size", "algorithm", "repetition",
-        concat("     time µs        ± ", "  algbw GB/s  busbw GB/s      p99 µs", several ? "   speed-up   95% interval   verdict" : "")));
+    if (first.collective->has_in_place)
+      title.emplace_back(first.call.in_place() ? "in place" : "out of place");
+    title.push_back(concat(name_of(first.mode), first.buffers == buffer_use::fresh
+                                                    ? ""
+                                                    : concat(", ", name_of(first.buffers), " buffers")));
+    return concat("\n", join(title), "\n",
+                  line("size", "algorithm", "repetition",
+                       concat("     time µs        ± ", "  algbw GB/s  busbw GB/s      p99 µs",
+                              several ? "   speed-up   95% interval   verdict" : "")));
   }
 
-  [[nodiscard]] std::string line(std::string_view size, std::string_view label, std::string_view repetition, std::string_view rest) const {
-    return fmt::format("{:>12}{}{}{}\n", size, label_width_ == 0 ? "" : fmt::format("  {:<{}}", label, label_width_),
+  [[nodiscard]] std::string line(std::string_view size, std::string_view label, std::string_view repetition,
+                                 std::string_view rest) const {
+    return fmt::format("{:>12}{}{}{}\n", size,
+                       label_width_ == 0 ? "" : fmt::format("  {:<{}}", label, label_width_),
                        shows_repetitions() ? fmt::format("{:>12}", repetition) : "", rest);
   }
 
@@ -65,12 +78,16 @@ class table_writer {
     const stats::summary& time = r.estimate.time;
     unconverged_ = unconverged_ || !r.estimate.converged;
     const bool moves_data = r.bytes != 0;
-    std::string text = fmt::format("{:>12}{:>9}{}{:>12}{:>12}{:>12}", microseconds(r.time()),
-        time.has_interval() ? fmt::format("{:.1f}%", 100 * time.relative_error()) : "?", r.estimate.converged ? ' ' : '*',
-        moves_data ? gigabytes_a_second(r.algbw()) : "-", moves_data ? gigabytes_a_second(r.busbw()) : "-", microseconds(time.p99));
+    std::string text =
+        fmt::format("{:>12}{:>9}{}{:>12}{:>12}{:>12}", microseconds(r.time()),
+                    time.has_interval() ? fmt::format("{:.1f}%", 100 * time.relative_error()) : "?",
+                    r.estimate.converged ? ' ' : '*', moves_data ? gigabytes_a_second(r.algbw()) : "-",
+                    moves_data ? gigabytes_a_second(r.busbw()) : "-", microseconds(time.p99));
     if (const auto& c = r.estimate.against_baseline) {
-      text += fmt::format("{:>11.3f}{:>15}   {}", c->speedup, time.has_interval() ? fmt::format("{:.3f}-{:.3f}", c->bounds.low, c->bounds.high) : "?",
-                          name_of(c->outcome));
+      text +=
+          fmt::format("{:>11.3f}{:>15}   {}", c->speedup,
+                      time.has_interval() ? fmt::format("{:.3f}-{:.3f}", c->bounds.low, c->bounds.high) : "?",
+                      name_of(c->outcome));
     } else if (!r.baseline.empty()) {
       text += fmt::format("{:>37}", "baseline");
     }
@@ -86,8 +103,10 @@ class table_writer {
       if (overall.ended == fate::skipped) continue;
       if (!std::exchange(opened_, true)) text += open(set);
       const std::string label = label_of(set.members[m]);
-      const bool each = shows_repetitions() && !o_->benchmark.display_aggregates_only && overall.ended == fate::measured;
-      for (std::size_t i = 0; each && i < found[m].size(); ++i) text += line(size, label, concat(i + 1), figures_of(found[m][i]));
+      const bool each =
+          shows_repetitions() && !o_->benchmark.display_aggregates_only && overall.ended == fate::measured;
+      for (std::size_t i = 0; each && i < found[m].size(); ++i)
+        text += line(size, label, concat(i + 1), figures_of(found[m][i]));
       text += line(size, label, "median", figures_of(overall));
       if (overall.ended == fate::measured) measured.push_back({label, overall});
     }
@@ -97,8 +116,11 @@ class table_writer {
 
   std::string close(const comparison_set& last) {
     std::string text;
-    if (unconverged_) text = fmt::format("* not within ±{:g}%: allow more with {}\n", 100 * o_->precision, o_->samples != 0 ? "-n" : "--budget");
-    for (const std::string& conclusion : conclusions(rows_, last.mode == timing::pipelined)) text += conclusion + "\n";
+    if (unconverged_)
+      text = fmt::format("* not within ±{:g}%: allow more with {}\n", 100 * o_->precision,
+                         o_->samples != 0 ? "-n" : "--budget");
+    for (const std::string& conclusion : conclusions(rows_, last.mode == timing::pipelined))
+      text += conclusion + "\n";
     rows_.clear();
     opened_ = unconverged_ = false;
     return text;

@@ -11,8 +11,11 @@
 namespace collbench::detail {
 
 inline std::string describe(const wrong_element& wrong, datatype type) {
-  const auto value = [type](std::uint64_t bits) { return fmt::format("{:.{}g}", decode(bits, type), info(type).is_float && type != datatype::f64 ? 9 : 20); };
-  const std::string_view buffer = std::array{"output", "input", "scratch"}[static_cast<std::size_t>(wrong.buffer)];
+  const auto value = [type](std::uint64_t bits) {
+    return fmt::format("{:.{}g}", decode(bits, type), info(type).is_float && type != datatype::f64 ? 9 : 20);
+  };
+  const std::string_view buffer =
+      std::array{"output", "input", "scratch"}[static_cast<std::size_t>(wrong.buffer)];
   const std::uint64_t all_bits = ~std::uint64_t{0} >> (64 - 8 * info(type).width);
   std::string remark;
   if (wrong.index < 0) {
@@ -24,7 +27,8 @@ inline std::string describe(const wrong_element& wrong, datatype type) {
   } else if ((wrong.expected ^ wrong.got) == all_bits) {
     remark = " (never written)";
   }
-  return concat(buffer, " index ", wrong.index, ": expected ", value(wrong.expected), ", got ", value(wrong.got), remark);
+  return concat(buffer, " index ", wrong.index, ": expected ", value(wrong.expected), ", got ",
+                value(wrong.got), remark);
 }
 
 /// How a member of a set stands. Every rank of the team holds the same.
@@ -55,7 +59,8 @@ class trial {
 
   [[nodiscard]] bool live(std::size_t m) const { return (*standings_)[m].live(); }
   [[nodiscard]] std::size_t live_members() const {
-    return static_cast<std::size_t>(std::count_if(standings_->begin(), standings_->end(), std::mem_fn(&standing::live)));
+    return static_cast<std::size_t>(
+        std::count_if(standings_->begin(), standings_->end(), std::mem_fn(&standing::live)));
   }
 
   /// Sets up buffers for samples of at most `request.calls` calls, and returns how many they will make.
@@ -70,14 +75,18 @@ class trial {
       const entrant& e = *set_->members[m].runs;
       request.calls = calls_per_sample(*set_->collective, request, *e.transport.memory);
       seats_[m].tenant = tenants[e.transport.memory].size();
-      tenants[e.transport.memory].push_back({e.scratch_count(set_->call), e.answers_in_input(set_->call, request.rank)});
+      tenants[e.transport.memory].push_back(
+          {e.scratch_count(set_->call), e.answers_in_input(set_->call, request.rank)});
     }
     workspaces_.clear();
-    for (const auto& [kind, theirs] : tenants) workspaces_.try_emplace(kind, *set_->collective, request, theirs, *kind, stage_->tables);
+    for (const auto& [kind, theirs] : tenants)
+      workspaces_.try_emplace(kind, *set_->collective, request, theirs, *kind, stage_->tables);
 
     // Only once all ranks are known to have room does any of them touch its pages.
-    std::string shortage = first_shortage([](memory_space& memory, workspace& w) { return w.bytes() <= memory.capacity(); });
-    if (shortage.empty()) shortage = first_shortage([](memory_space& memory, workspace& w) { return w.move_in(memory); });
+    std::string shortage =
+        first_shortage([](memory_space& memory, workspace& w) { return w.bytes() <= memory.capacity(); });
+    if (shortage.empty())
+      shortage = first_shortage([](memory_space& memory, workspace& w) { return w.move_in(memory); });
     for (std::size_t m = 0; m < seats_.size(); ++m) {
       retire(m, fate::skipped, shortage);
       if (!live(m)) continue;
@@ -150,14 +159,16 @@ class trial {
   std::string first_shortage(bool (*fits)(memory_space&, workspace&)) {
     std::string shortage;
     for (auto& [kind, w] : workspaces_) {
-      if (!fits(stage_->memory(kind), w)) shortage = concat("the buffers do not fit in the free ", kind->name, " memory");
+      if (!fits(stage_->memory(kind), w))
+        shortage = concat("the buffers do not fit in the free ", kind->name, " memory");
     }
     return team_->everyone->first_complaint(shortage);
   }
 
   /// Ranks on one host share a clock, so this needs no tolerance.
   void check_nobody_left_early(seat& s, const stamps& took) const {
-    if (seconds(took.end.time_since_epoch()) < team_->group_on_host->largest(seconds(took.start.time_since_epoch())).value) {
+    if (seconds(took.end.time_since_epoch()) <
+        team_->group_on_host->largest(seconds(took.start.time_since_epoch())).value) {
       record_fault(s, "left before the last rank had arrived");
     }
   }

@@ -9,7 +9,8 @@
 
 namespace collbench::detail {
 
-inline usage_error unknown_name(std::string_view kind, std::string_view given, const std::vector<std::string>& valid) {
+inline usage_error unknown_name(std::string_view kind, std::string_view given,
+                                const std::vector<std::string>& valid) {
   return usage_error{concat("unknown ", kind, " '", given, "'; the valid ones are ", join(valid))};
 }
 
@@ -18,7 +19,8 @@ inline std::vector<std::string> items_of(const std::string& list) {
   std::vector<std::string> items;
   for (const std::string& item : split(list, ',')) {
     const std::size_t first = item.find_first_not_of(" \t\r\n");
-    if (first != std::string::npos) items.push_back(item.substr(first, item.find_last_not_of(" \t\r\n") - first + 1));
+    if (first != std::string::npos)
+      items.push_back(item.substr(first, item.find_last_not_of(" \t\r\n") - first + 1));
   }
   if (items.empty()) throw usage_error("the list is empty");
   return items;
@@ -33,14 +35,17 @@ inline std::size_t parse_whole(std::string_view text, std::size_t least, std::si
   return number;
 }
 
-inline int parse_int(std::string_view text, std::size_t least) { return static_cast<int>(parse_whole(text, least, 1'000'000'000)); }
+inline int parse_int(std::string_view text, std::size_t least) {
+  return static_cast<int>(parse_whole(text, least, 1'000'000'000));
+}
 
 /// A number that is finite and not negative, which may end in `unit`.
 inline double parse_amount(std::string_view text, char unit, std::string_view what) {
   const std::string_view digits = text.substr(0, text.size() - (text.ends_with(unit) ? 1 : 0));
   double number = 0;
   const auto [end, problem] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (problem != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(number) || number < 0) {
+  if (problem != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(number) ||
+      number < 0) {
     throw usage_error(concat("'", text, "' is not ", what));
   }
   return number;
@@ -52,12 +57,14 @@ inline double parse_seconds(std::string_view text) { return parse_amount(text, '
 inline double parse_precision(std::string_view text) {
   const double number = parse_amount(text, '%', "a precision such as 2% or 0.02");
   const bool percent = text.ends_with('%') || number >= 1;
-  if (!percent && number >= 0.25) throw usage_error(concat("'", text, "' may be a fraction or a percentage; write it with a % sign"));
+  if (!percent && number >= 0.25)
+    throw usage_error(concat("'", text, "' may be a fraction or a percentage; write it with a % sign"));
   if (number == 0 || number >= 100) throw usage_error("a precision lies between 0% and 100%");
   return percent ? number / 100 : number;
 }
 
-inline std::size_t index_of_name(std::string_view kind, std::string_view given, std::span<const std::string_view> names) {
+inline std::size_t index_of_name(std::string_view kind, std::string_view given,
+                                 std::span<const std::string_view> names) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (same_name(given, names[i])) return i;
   }
@@ -91,6 +98,8 @@ inline reduction parse_operator(std::string_view text) {
   throw unknown_name("operator", text, valid);
 }
 
-inline int parse_root(std::string_view text) { return text == "-1" || same_name(text, "all") ? every_root : parse_int(text, 0); }
+inline int parse_root(std::string_view text) {
+  return text == "-1" || same_name(text, "all") ? every_root : parse_int(text, 0);
+}
 
 }  // namespace collbench::detail

@@ -43,7 +43,8 @@ inline interval median_interval(std::span<const double> sorted) {
   auto below = static_cast<std::size_t>(std::max(0.0, n / 2 - 3 * std::sqrt(n)));
   for (double tail = 0;; ++below) {
     const auto k = static_cast<double>(below);
-    tail += std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) - n * std::numbers::ln2);
+    tail +=
+        std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) - n * std::numbers::ln2);
     if (tail > 0.025) return between_order_statistics(sorted, below);
   }
 }

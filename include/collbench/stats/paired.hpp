@@ -14,7 +14,8 @@ namespace collbench::stats {
 enum class verdict : std::uint8_t { faster, slower, same, undecided };
 
 constexpr std::string_view name_of(verdict v) {
-  return std::array<std::string_view, 4>{"faster", "slower", "same", "undecided"}[static_cast<std::size_t>(v)];
+  return std::array<std::string_view, 4>{"faster", "slower", "same",
+                                         "undecided"}[static_cast<std::size_t>(v)];
 }
 
 /// The chance that any challenger of one comparison gets a verdict that is wrong.
@@ -37,7 +38,8 @@ inline comparison compare(std::span<const double> baseline, std::span<const doub
   ratios = sorted(std::move(ratios));
 
   const interval usual = median_interval(ratios);
-  comparison result{.speedup = median(ratios), .bounds = usual.bounded() ? usual : between_order_statistics(ratios, 1)};
+  comparison result{.speedup = median(ratios),
+                    .bounds = usual.bounded() ? usual : between_order_statistics(ratios, 1)};
   const interval strict = anytime_median_interval(ratios, verdict_risk / static_cast<double>(challengers));
   const double lead = 1 + precision / 2;
   if (strict.low > 1 / (1 + precision) && strict.high < 1 + precision) {
@@ -53,7 +55,8 @@ inline comparison compare(std::span<const double> baseline, std::span<const doub
 /// The fewest rounds after which a challenger that won every one of them is called faster.
 inline std::size_t fewest_rounds_for_verdict(std::size_t challengers) {
   std::vector<double> wins(fewest_samples, 1);
-  while (!anytime_median_interval(wins, verdict_risk / static_cast<double>(challengers)).bounded()) wins.push_back(1);
+  while (!anytime_median_interval(wins, verdict_risk / static_cast<double>(challengers)).bounded())
+    wins.push_back(1);
   return wins.size();
 }
 

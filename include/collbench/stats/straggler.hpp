@@ -14,7 +14,8 @@ inline std::optional<int> consistently_slowest(std::vector<int> slowest_by_sampl
   if (samples < 30) return std::nullopt;
   std::sort(slowest_by_sample.begin(), slowest_by_sample.end());
   const int candidate = slowest_by_sample[samples / 2];
-  const auto times = static_cast<std::size_t>(std::count(slowest_by_sample.begin(), slowest_by_sample.end(), candidate));
+  const auto times =
+      static_cast<std::size_t>(std::count(slowest_by_sample.begin(), slowest_by_sample.end(), candidate));
   return 5 * times >= 4 * samples ? std::optional(candidate) : std::nullopt;
 }
 

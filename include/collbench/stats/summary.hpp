@@ -37,7 +37,9 @@ struct summary {
 
   [[nodiscard]] bool has_interval() const { return samples >= fewest_samples; }
   [[nodiscard]] double relative_error() const { return median > 0 ? bounds.reach(median) / median : 0; }
-  [[nodiscard]] bool within(double precision) const { return has_interval() && relative_error() <= precision; }
+  [[nodiscard]] bool within(double precision) const {
+    return has_interval() && relative_error() <= precision;
+  }
 };
 
 inline summary summarise(const std::vector<double>& samples) {

@@ -11,14 +11,16 @@
 
 // Calls an MPI function, in whose arguments `n` is `count`. A count beyond int takes MPI-4's large-count
 // twin; before MPI-4, mpi::refuses keeps such counts away.
-#define COLLBENCH_MPI_AS(integer, function, count, ...) \
-  {                                                     \
-    const auto n = static_cast<integer>(count);         \
+#define COLLBENCH_MPI_AS(integer, function, count, ...)  \
+  {                                                      \
+    const auto n = static_cast<integer>(count);          \
     detail::check_mpi(function(__VA_ARGS__), #function); \
   }
 #if MPI_VERSION >= 4
-#define COLLBENCH_MPI(function, count, ...)                                       \
-  if ((count) <= INT_MAX) COLLBENCH_MPI_AS(int, function, count, __VA_ARGS__) else \
+#define COLLBENCH_MPI(function, count, ...)             \
+  if ((count) <= INT_MAX)                               \
+    COLLBENCH_MPI_AS(int, function, count, __VA_ARGS__) \
+  else                                                  \
     COLLBENCH_MPI_AS(MPI_Count, function##_c, count, __VA_ARGS__)
 #else
 #define COLLBENCH_MPI(function, count, ...) COLLBENCH_MPI_AS(int, function, count, __VA_ARGS__)
@@ -38,7 +40,8 @@ class mpi {
 
   explicit mpi(const group& ranks) : rank_(ranks.rank()), size_(ranks.size()) { duplicate(ranks); }
 
-  mpi(const group& ranks, memory& /*space*/, const vendor_choice& choice) : rank_(ranks.rank()), size_(ranks.size()) {
+  mpi(const group& ranks, memory& /*space*/, const vendor_choice& choice)
+      : rank_(ranks.rank()), size_(ranks.size()) {
     const tuning::forced while_duplicating(choice);
     duplicate(ranks);
   }
@@ -64,7 +67,8 @@ class mpi {
     }
     // MPI libraries multiply counts by ranks in int, and exchange counts bytes.
     if (MPI_VERSION < 4 && largest * (native ? 1 : s.width()) > INT_MAX) {
-      return detail::concat("the count is beyond int, and MPI ", MPI_VERSION, ".", MPI_SUBVERSION, " has no large counts");
+      return detail::concat("the count is beyond int, and MPI ", MPI_VERSION, ".", MPI_SUBVERSION,
+                            " has no large counts");
     }
     return {};
   }
@@ -106,7 +110,8 @@ class mpi {
 
   template <element T, reduction_operator Op>
   void native(const call<reduce_scatter<T, Op>>& a) {
-    COLLBENCH_MPI(MPI_Reduce_scatter_block, a.count, source(a), a.out.data(), n, type(a), detail::to_mpi(a.op), comm_)
+    COLLBENCH_MPI(MPI_Reduce_scatter_block, a.count, source(a), a.out.data(), n, type(a),
+                  detail::to_mpi(a.op), comm_)
   }
 
   template <element T>
@@ -116,7 +121,8 @@ class mpi {
 
   template <element T, reduction_operator Op>
   void native(const call<reduce<T, Op>>& a) {
-    COLLBENCH_MPI(MPI_Reduce, a.count, source_at_root(a), a.out.data(), n, type(a), detail::to_mpi(a.op), a.root, comm_)
+    COLLBENCH_MPI(MPI_Reduce, a.count, source_at_root(a), a.out.data(), n, type(a), detail::to_mpi(a.op),
+                  a.root, comm_)
   }
 
   template <element T>
@@ -144,8 +150,8 @@ class mpi {
 
   template <element T>
   void native(const call<send_recv<T>>& a) {
-    COLLBENCH_MPI(MPI_Sendrecv, a.count, a.in.data(), n, type(a), (rank_ + 1) % size_, 0, a.out.data(), n, type(a),
-                  (rank_ + size_ - 1) % size_, 0, comm_, MPI_STATUS_IGNORE)
+    COLLBENCH_MPI(MPI_Sendrecv, a.count, a.in.data(), n, type(a), (rank_ + 1) % size_, 0, a.out.data(), n,
+                  type(a), (rank_ + size_ - 1) % size_, 0, comm_, MPI_STATUS_IGNORE)
   }
 
   template <element T>

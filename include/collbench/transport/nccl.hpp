@@ -23,9 +23,12 @@ class nccl {
     cudaStream_t stream;
   };
 
-  nccl(const group& ranks, memory& space) : rank_(ranks.rank()), size_(ranks.size()) { connect(ranks, space); }
+  nccl(const group& ranks, memory& space) : rank_(ranks.rank()), size_(ranks.size()) {
+    connect(ranks, space);
+  }
 
-  nccl(const group& ranks, memory& space, const vendor_choice& choice) : rank_(ranks.rank()), size_(ranks.size()) {
+  nccl(const group& ranks, memory& space, const vendor_choice& choice)
+      : rank_(ranks.rank()), size_(ranks.size()) {
     const tuning::forced while_connecting(choice);
     connect(ranks, space);
   }
@@ -36,8 +39,8 @@ class nccl {
 
   static std::string version() {
     const int code = detail::nccl_version();
-    return detail::concat("NCCL ", code / 10000, ".", code / 100 % 100, ".", code % 100, ", CUDA ", CUDART_VERSION / 1000,
-                          ".", CUDART_VERSION / 10 % 100);
+    return detail::concat("NCCL ", code / 10000, ".", code / 100 % 100, ".", code % 100, ", CUDA ",
+                          CUDART_VERSION / 1000, ".", CUDART_VERSION / 10 % 100);
   }
 
   [[nodiscard]] handles backend() const { return {comm_, stream()}; }
@@ -60,10 +63,14 @@ class nccl {
     const std::size_t bytes = count * static_cast<std::size_t>(size_) * s.width();
     detail::check_cuda(buffer.grow(2 * bytes), "cudaMalloc");
     detail::check_nccl(ncclGroupStart(), "ncclGroupStart");
-    native(call<C>{.in = {buffer.data(), count, s.type}, .out = {buffer.data() + bytes, count, s.type}, .count = count,
-                   .root = s.root, .op = s.op});
+    native(call<C>{.in = {buffer.data(), count, s.type},
+                   .out = {buffer.data() + bytes, count, s.type},
+                   .count = count,
+                   .root = s.root,
+                   .op = s.op});
     const ncclResult_t result = ncclGroupEnd();
-    if (result == ncclInvalidUsage) return "NCCL does not offer it for these GPUs, this network and this type";
+    if (result == ncclInvalidUsage)
+      return "NCCL does not offer it for these GPUs, this network and this type";
     detail::check_nccl(result, "ncclGroupEnd");
     wait();
     return {};
@@ -83,33 +90,42 @@ class nccl {
 
   void exchange(std::span<const transfer> step) {
     grouped([&] {
-      for (const transfer& t : step) t.sends ? send(t.data, t.bytes, t.peer) : receive(t.data, t.bytes, t.peer);
+      for (const transfer& t : step)
+        t.sends ? send(t.data, t.bytes, t.peer) : receive(t.data, t.bytes, t.peer);
     });
   }
 
   template <element T, reduction_operator Op>
   void native(const call<all_reduce<T, Op>>& a) {
-    detail::check_nccl(ncclAllReduce(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), comm_, stream()), "ncclAllReduce");
+    detail::check_nccl(
+        ncclAllReduce(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), comm_, stream()),
+        "ncclAllReduce");
   }
 
   template <element T>
   void native(const call<all_gather<T>>& a) {
-    detail::check_nccl(ncclAllGather(a.in.data(), a.out.data(), a.count, type(a), comm_, stream()), "ncclAllGather");
+    detail::check_nccl(ncclAllGather(a.in.data(), a.out.data(), a.count, type(a), comm_, stream()),
+                       "ncclAllGather");
   }
 
   template <element T, reduction_operator Op>
   void native(const call<reduce_scatter<T, Op>>& a) {
-    detail::check_nccl(ncclReduceScatter(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), comm_, stream()), "ncclReduceScatter");
+    detail::check_nccl(ncclReduceScatter(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op),
+                                         comm_, stream()),
+                       "ncclReduceScatter");
   }
 
   template <element T>
   void native(const call<broadcast<T>>& a) {
-    detail::check_nccl(ncclBroadcast(a.in.data(), a.out.data(), a.count, type(a), a.root, comm_, stream()), "ncclBroadcast");
+    detail::check_nccl(ncclBroadcast(a.in.data(), a.out.data(), a.count, type(a), a.root, comm_, stream()),
+                       "ncclBroadcast");
   }
 
   template <element T, reduction_operator Op>
   void native(const call<reduce<T, Op>>& a) {
-    detail::check_nccl(ncclReduce(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), a.root, comm_, stream()), "ncclReduce");
+    detail::check_nccl(ncclReduce(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), a.root,
+                                  comm_, stream()),
+                       "ncclReduce");
   }
 
   // NCCL 2.28 added calls for the next three, which expand to these same groups on such buffers.
@@ -162,7 +178,8 @@ class nccl {
  private:
   void connect(const group& ranks, const memory& space) {
     // Otherwise calls return before their kernels are on the stream, and wait() would see it idle.
-    if (detail::environment("NCCL_COMM_BLOCKING") == "0") throw usage_error("NCCL_COMM_BLOCKING=0 cannot be timed; unset it");
+    if (detail::environment("NCCL_COMM_BLOCKING") == "0")
+      throw usage_error("NCCL_COMM_BLOCKING=0 cannot be timed; unset it");
     if (space.shared()) pose_as_separate_host(space);
     ncclUniqueId id{};
     if (rank_ == 0) detail::check_nccl(ncclGetUniqueId(&id), "ncclGetUniqueId");

@@ -99,18 +99,25 @@ struct open_mpi_tuning {
     const auto ranks = static_cast<std::size_t>(s.ranks);
     if (choice.algorithm == "two_proc" && ranks != 2) return "or fails, unless there are two ranks";
     if (choice.collective == "all_to_all" && s.in_place()) return "in place";
-    if (is("all_gather", "recursive_doubling") && !std::has_single_bit(ranks)) return "unless the ranks are a power of two";
+    if (is("all_gather", "recursive_doubling") && !std::has_single_bit(ranks))
+      return "unless the ranks are a power of two";
     if (is("all_gather", "neighbor") && ranks % 2 == 1) return "on an odd number of ranks";
-    if ((is("all_reduce", "ring") || is("broadcast", "scatter_allgather")) && s.count < ranks) return "with fewer elements than ranks";
-    if (choice.algorithm == "rabenseifner" && s.count < std::bit_floor(ranks)) return "with fewer elements than ranks";
-    if (is("all_reduce", "segmented_ring") && s.count * s.width() < ranks * segment_bytes(choice)) return "below one segment per rank";
-    if (is("broadcast", "split_binary_tree") && (s.count < 2 || s.count / 2 * s.width() < segment_bytes(choice))) return "below two segments";
+    if ((is("all_reduce", "ring") || is("broadcast", "scatter_allgather")) && s.count < ranks)
+      return "with fewer elements than ranks";
+    if (choice.algorithm == "rabenseifner" && s.count < std::bit_floor(ranks))
+      return "with fewer elements than ranks";
+    if (is("all_reduce", "segmented_ring") && s.count * s.width() < ranks * segment_bytes(choice))
+      return "below one segment per rank";
+    if (is("broadcast", "split_binary_tree") &&
+        (s.count < 2 || s.count / 2 * s.width() < segment_bytes(choice)))
+      return "below two segments";
     return {};
   }
 
   static bool on_one_host(MPI_Comm comm) {
     MPI_Comm host = MPI_COMM_NULL;
-    check_mpi(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host), "MPI_Comm_split_type");
+    check_mpi(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host),
+              "MPI_Comm_split_type");
     int relation = MPI_UNEQUAL;
     MPI_Comm_compare(comm, host, &relation);
     MPI_Comm_free(&host);

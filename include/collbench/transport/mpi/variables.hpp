@@ -56,7 +56,9 @@ class control_variable {
     int count = 0;
     MPI_Datatype type{};
     MPI_T_enum values{};
-    check_mpi(MPI_T_cvar_get_info(index_, nullptr, &none, &unused, &type, &values, nullptr, nullptr, &unused, &unused), name_);
+    check_mpi(MPI_T_cvar_get_info(index_, nullptr, &none, &unused, &type, &values, nullptr, nullptr, &unused,
+                                  &unused),
+              name_);
     none = 0;
     check_mpi(MPI_T_enum_get_info(values, &count, nullptr, &none), name_);
     for (int i = 0; i < count; ++i) {

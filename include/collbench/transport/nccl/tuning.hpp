@@ -14,8 +14,10 @@ struct nccl_tuning {
   static void enable() {}
 
   static std::vector<std::string> algorithms(std::string_view collective) {
-    if (collective == "all_reduce") return {"ring", "tree", "nvls", "nvlstree", "collnetdirect", "collnetchain"};
-    if (collective == "all_gather" || collective == "reduce_scatter") return {"ring", "pat", "nvls", "collnetdirect"};
+    if (collective == "all_reduce")
+      return {"ring", "tree", "nvls", "nvlstree", "collnetdirect", "collnetchain"};
+    if (collective == "all_gather" || collective == "reduce_scatter")
+      return {"ring", "pat", "nvls", "collnetdirect"};
     if (collective == "broadcast" || collective == "reduce") return {"ring"};
     return {};
   }
@@ -34,7 +36,8 @@ struct nccl_tuning {
 
   static std::string refuses(const vendor_choice& /*choice*/, const shape& s) {
     if (s.ranks == 1) return "on one rank NCCL only copies";
-    if (nccl_version() < NCCL_VERSION(2, 24, 3)) return "before 2.24, NCCL falls back to ring without saying so";
+    if (nccl_version() < NCCL_VERSION(2, 24, 3))
+      return "before 2.24, NCCL falls back to ring without saying so";
     return {};
   }
 

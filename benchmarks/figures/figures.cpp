@@ -1,0 +1,136 @@
+// Measures collbench itself. docs/figures.md quotes what this prints.
+#include <fmt/format.h>
+
+#include <collbench/core/units.hpp>
+#include <collbench/stats/summary.hpp>
+#include <map>
+#include <sstream>
+
+#include "support/results.hpp"
+
+using namespace support;
+using namespace collbench;
+
+namespace {
+
+double median_of(const std::vector<double>& values) { return stats::summarise(values).median; }
+
+measured measure_on(int ranks, const std::string& line) {
+  measured m = measure(mpiexec(ranks) + program(line));
+  if (m.status != 0) throw error(line + " failed: " + m.err);
+  return m;
+}
+
+/// Alternating launches of whole processes, through the same launcher.
+void time_to_answer(int ranks, const std::string& osu) {
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  std::vector<double> converged;
+  for (int launch = 0; launch < 9; ++launch) {
+    const finished peer = run(mpiexec(ranks) + words{osu, "-T", "mpi_float", "-m", "8:67108864"});
+    if (peer.status != 0) throw error(osu + " failed: " + peer.err);
+    theirs.push_back(peer.seconds);
+    const measured m = measure_on(ranks, "collbench all_reduce -b 8 -e 64M -f 2");
+    ours.push_back(m.seconds);
+    converged.push_back(0);
+    for (const auto& row : m.rows()) converged.back() += row["converged"].get<double>();
+  }
+  fmt::print(
+      "osu_allreduce {:.2f} s, collbench {:.2f} s: {:.2f} times faster; {} of 24 rows within ±2% (fewest "
+      "{})\n",
+      median_of(theirs), median_of(ours), median_of(theirs) / median_of(ours), median_of(converged),
+      stats::sorted(converged).front());
+}
+
+void harness(int ranks, const std::string& /*peer*/) {
+  for (const std::string mode : {"latency", "pipelined"}) {
+    for (const std::string everywhere : {"1", "0"}) {
+      const measured m = measure_on(
+          ranks,
+          fmt::format("probes --sizes 8 --algorithm known_time:everywhere={} --mode {}", everywhere, mode));
+      fmt::print("200 µs on {}, {}: {:.2f} µs\n", everywhere == "1" ? "all ranks" : "one rank", mode,
+                 m.rows()[0]["real_time"].get<double>() / 1e3);
+    }
+  }
+  for (const std::string buffers : {"fresh", "reused"}) {
+    std::vector<double> ratios;
+    for (int launch = 0; launch < 5; ++launch) {
+      const measured m = measure_on(ranks,
+                                    "probes --sizes 8 --algorithm beside_bare_loop --mode pipelined "
+                                    "--benchmark_repetitions=20 --buffers " +
+                                        buffers);
+      std::istringstream bare_times(m.err);
+      double bare = 0;
+      for (std::size_t i = 0; bare_times >> bare; ++i)
+        ratios.push_back(m.rows().at(i)["real_time"].get<double>() * 1e-9 / bare);
+    }
+    fmt::print("pipelined 8 B with {} buffers over a bare loop: {:.3f}\n", buffers, median_of(ratios));
+  }
+}
+
+void portable_ring(int ranks, const std::string& /*peer*/) {
+  std::map<std::size_t, std::vector<double>> speedups;
+  for (int launch = 0; launch < 5; ++launch) {
+    const measured m =
+        measure_on(ranks, "probes --algorithm ring_in_mpi,my_ring --sizes 64,1000,12K,200K,3M,16M");
+    for (const auto& row : m.rows_with("/my_ring/")) speedups[row["bytes"]].push_back(row["speedup"]);
+  }
+  for (const auto& [bytes, values] : speedups) {
+    fmt::print("{:>9}: the portable ring takes {:.3f} of the time\n", detail::format_size(bytes),
+               1 / median_of(values));
+  }
+}
+
+void verdicts(int ranks, const std::string& /*peer*/) {
+  const auto tally = [ranks](const char* title, const std::string& arguments, int launches) {
+    std::map<std::string, double> times;
+    double total = 0;
+    double misses = 0;
+    for (int seed = 0; seed < launches; ++seed) {
+      const measured m = measure_on(ranks, fmt::format("{} --seed {}", arguments, seed));
+      for (const auto& row : m.rows()) {
+        if (!row.contains("verdict")) continue;
+        ++total;
+        ++times[row["verdict"]];
+        misses += row["speedup_lo"] > 1 || row["speedup_hi"] < 1 ? 1 : 0;
+      }
+    }
+    fmt::print("{}, {} comparisons: the interval misses 1 in {:.1f}%", title, total, 100 * misses / total);
+    for (const char* verdict : {"faster", "slower", "same", "undecided"})
+      fmt::print("; {} {:.1f}%", verdict, 100 * times[verdict] / total);
+    fmt::print("\n");
+  };
+  tally("native against itself", "collbench all_reduce -b 8 -e 4M -f 2 --algorithm native,native", 25);
+  // Below 16 KiB, 3% of a call is less than it takes to read the clock.
+  tally("3% slower", "probes -b 16K -e 8M -f 2 --algorithm slowed:percent=0,slowed:percent=3", 10);
+}
+
+void memory(int ranks, const std::string& /*peer*/) {
+  const double libraries = static_cast<double>(measure_on(ranks, "collbench broadcast --sizes 8").peak_bytes);
+  // Open MPI's broadcast allocates nothing large of its own.
+  const double peak =
+      static_cast<double>(measure_on(ranks, "collbench broadcast -b 8 -e 512M -f 2").peak_bytes);
+  fmt::print("peak beyond the libraries' {:.0f} MiB: {:.3f} times the largest case's buffers\n",
+             libraries / 1_MiB, (peak - libraries) / 1_GiB);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::map<std::string, void (*)(int, const std::string&)> figures{{"time-to-answer", time_to_answer},
+                                                                         {"harness", harness},
+                                                                         {"portable-ring", portable_ring},
+                                                                         {"verdicts", verdicts},
+                                                                         {"memory", memory}};
+  const words arguments(argv + 1, argv + argc);
+  if (arguments.size() < 2 || !figures.contains(arguments[0]) ||
+      arguments.size() != (arguments[0] == "time-to-answer" ? 3U : 2U)) {
+    throw error(
+        "usage: figures harness|portable-ring|verdicts|memory RANKS\n       figures time-to-answer RANKS "
+        "PATH_OF_OSU_ALLREDUCE");
+  }
+  figures.at(arguments[0])(std::stoi(arguments[1]), arguments.back());
+} catch (const std::exception& e) {
+  std::fprintf(stderr, "%s\n", e.what());
+  return 1;
+}

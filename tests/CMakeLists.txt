@@ -1,0 +1,73 @@
+find_package(Catch2 REQUIRED)
+add_library(test_support INTERFACE)
+target_include_directories(test_support INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(test_support INTERFACE COLLBENCH_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+                                                  COLLBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support INTERFACE collbench::mpi)
+
+add_library(test_framework INTERFACE)
+target_link_libraries(test_framework INTERFACE test_support)
+target_compile_options(test_framework INTERFACE -Og)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_compile_definitions(test_framework INTERFACE COLLBENCH_CATCH2_V3)
+  target_link_libraries(test_framework INTERFACE Catch2::Catch2WithMain)
+else()
+  add_library(catch_main STATIC support/catch_main.cpp)
+  target_compile_options(catch_main PRIVATE -O0)
+  target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+  target_link_libraries(test_framework INTERFACE catch_main)
+endif()
+
+function(add_suite folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_framework)
+  # One translation unit for each suite: the libraries' headers take longer to compile than the tests.
+  set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD ${COLLBENCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+option(COLLBENCH_UNITY "Compile each test suite as one file" ON)
+
+add_suite(unit)
+add_test(NAME unit COMMAND unit_tests)
+
+add_executable(on_ranks support/on_ranks.cpp)
+target_link_libraries(on_ranks PRIVATE test_support)
+add_suite(ranks)
+foreach(ranks 1 2 3 4)
+  add_test(NAME ranks.${ranks} COMMAND on_ranks ${ranks} $<TARGET_FILE:ranks_tests>)
+  set_tests_properties(ranks.${ranks} PROPERTIES RUN_SERIAL TRUE)
+endforeach()
+
+add_executable(subject program/subject.cpp)
+target_link_libraries(subject PRIVATE test_support)
+add_suite(program)
+add_test(NAME program COMMAND program_tests)
+set_tests_properties(program PROPERTIES RUN_SERIAL TRUE)
+
+find_file(COLLBENCH_COMPARE_PY compare.py PATHS /usr/share/benchmark NO_DEFAULT_PATH)
+if(COLLBENCH_COMPARE_PY)
+  target_compile_definitions(program_tests PRIVATE COLLBENCH_COMPARE_PY="${COLLBENCH_COMPARE_PY}"
+                                                   COLLBENCH_PYTHON="/usr/bin/python3")
+else()
+  message(STATUS "collbench: left out the test with compare.py, which libbenchmark-tools has")
+endif()
+
+if(TARGET collbench::nccl)
+  add_executable(gpu_subject gpu/subject.cpp)
+  target_link_libraries(gpu_subject PRIVATE test_support collbench::main collbench::nccl)
+  add_suite(gpu)
+  add_test(NAME gpu COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/gpu/if_gpu.sh" $<TARGET_FILE:gpu_tests>)
+else()
+  add_test(NAME gpu COMMAND sh -c "echo 'skipped: built without nccl'; exit 77")
+endif()
+set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
+
+foreach(how installed fetched)
+  add_test(NAME package.${how}
+           COMMAND "${CMAKE_COMMAND}" -DHOW=${how} "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DBUILD=${PROJECT_BINARY_DIR}"
+                   "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DMPI=${MPI_CXX_COMPILER}"
+                   -P "${CMAKE_CURRENT_SOURCE_DIR}/package/use_package.cmake")
+  set_tests_properties(package.${how} PROPERTIES LABELS build)
+endforeach()
+
+add_subdirectory(compile)

@@ -1,0 +1,109 @@
+// Ranks share GPUs where there are too few. That is quick only under CUDA MPS.
+#include "support/flaw_checks.hpp"
+
+using namespace support;
+
+namespace {
+
+std::string on(int ranks) { return " --share-gpus -g " + std::to_string(ranks); }
+
+void check_all_right(const std::string& command, const std::string& includes) {
+  const finished f = run(program(command));
+  CAPTURE(command, f.out, f.err);
+  CHECK(f.status == 0);
+  CHECK_THAT(f.out, has("right    " + includes));
+}
+
+}  // namespace
+
+TEST_CASE("NCCL runs every collective that it has, and skips the others") {
+  const int ranks = GENERATE(1, 2, 8);
+  const measured m = measure("collbench --sizes 1K,1M --placement out,in -n 3" + on(ranks));
+  CAPTURE(ranks, m.err);
+  CHECK(m.status == 0);
+  CHECK(m.rows().size() == (ranks == 1 ? 32U : 34U));
+  CHECK(m.rows_with("/nccl/native/world/inherit/out/pipelined/fresh/").at(0)["ranks"] == ranks);
+  CHECK_THAT(m.out,
+             has("nccl has no scan of its own") && has("NCCL has no all_to_all in place") && has("NCCL 2."));
+  const auto& context = m.file["context"]["collbench"];
+  const bool shared = ranks > 1 && context["ranks"].front()["gpu"] == context["ranks"].back()["gpu"];
+  if (shared) {
+    CHECK(context["shared_gpus"] == true);
+    CHECK(m.rows()[0]["label"] == "ranks share GPUs");
+    CHECK_THAT(m.out, has("Ranks share GPUs"));
+  }
+}
+
+TEST_CASE("every type and operator is right, in NCCL's kernels and in ours") {
+  const int ranks = GENERATE(2, 8);
+  const measured m =
+      measure("collbench all_reduce -d all -o all --algorithm native,ring --sizes 33000 --mode latency -n 2" +
+              on(ranks));
+  CHECK(m.status == 0);
+  CHECK(m.rows().size() == 12 * 4 * 2 - 2 * 4);
+}
+
+TEST_CASE("both modes work with each use of buffers") {
+  const measured m = measure(
+      "collbench all_reduce --sizes 8,48M --mode latency,pipelined --buffers fresh,reused,rotating "
+      "--placement out,in -n 7" +
+      on(1));
+  CHECK(m.status == 0);
+  CHECK(m.rows().size() == 24);
+}
+
+TEST_CASE("the library and users' algorithms are right on NCCL") {
+  check_all_right(
+      "collbench --check-only --counts 0,1,7,1025 --algorithm "
+      "native,ring,pipelined_ring:chunk=1K,recursive_doubling,recursive_halving,"
+      "rabenseifner,double_binary_tree:chunk=1K,binomial,chain:chunk=1K,scatter_allgather,pairwise,bruck,"
+      "direct,dissemination" +
+          on(3),
+      "barrier, nccl dissemination");
+  check_all_right("gpu_subject --check-only --algorithm my_ring,raw" + on(2), "all_reduce f32 sum, nccl raw");
+}
+
+TEST_CASE("the kernels catch every kind of wrong result") {
+  check_that_every_flaw_is_caught(program("gpu_subject" + on(2)));
+}
+
+TEST_CASE("a collective that never completes is a timeout") {
+  const finished f = run(program("gpu_subject --algorithm unmatched --sizes 1K -T 3" + on(2)));
+  CHECK(f.status == 4);
+  CHECK_THAT(f.err, has("rank 0: inside the call"));
+}
+
+TEST_CASE("NCCL runs the algorithm and the protocol that it was told to") {
+  for (const auto& [name, expected, other] :
+       {std::tuple{"nccl:tree:simple", "Algo TREE proto SIMPLE", "Algo RING"},
+        std::tuple{"nccl:ring:ll", "Algo RING proto LL ", "Algo TREE"}}) {
+    const measured m =
+        measure(split_words("env NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=TUNING") +
+                program("collbench all_reduce --sizes 64,1M -n 1 --algorithm " + (name + on(2))));
+    CHECK(m.rows().size() == 2);
+    CHECK(occurrences(m.out, std::string("1048576 Bytes -> ") + expected) > 0);
+    CHECK(occurrences(m.out, std::string("64 Bytes -> ") + expected) > 0);
+    CHECK(occurrences(m.out, other) == 0);
+  }
+  const measured refused =
+      measure("collbench all_reduce --sizes 1K -n 1 --algorithm native,nccl:collnetchain" + on(2));
+  CHECK(refused.status == 0);
+  CHECK_THAT(refused.outcome()["skipped"].at(0)["reason"], has("NCCL does not offer it"));
+}
+
+TEST_CASE("ranks do not share a GPU unasked, and a size beyond it is skipped") {
+  const finished crowded = run(words{"env", "CUDA_VISIBLE_DEVICES=0"} + program("collbench all_reduce -g 2"));
+  CHECK(crowded.status == 2);
+  CHECK(occurrences(crowded.err, "2 ranks on one host have only 1 GPU") == 1);
+  CHECK_THAT(measure("collbench all_reduce --sizes 1K,4T -g 1").outcome()["skipped"].at(0)["reason"],
+             has("free cuda memory"));
+}
+
+TEST_CASE("the one-shot kernel is right beside NCCL") {
+  const int ranks = GENERATE(2, 8);
+  const measured m = measure("one_shot -n 5 --placement out,in" + on(ranks));
+  CHECK(m.status == 0);
+  CHECK(m.rows_with("/one_shot/").size() == 10);
+  check_all_right("one_shot --check-only --algorithm one_shot --counts 1,7,5000" + on(std::min(ranks, 3)),
+                  "all_reduce f32 sum, nccl one_shot");
+}

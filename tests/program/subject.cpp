@@ -1,0 +1,121 @@
+// A user's program with every kind of trouble in it, for the tests to run. It has its own main and
+// starts MPI itself.
+#include <benchmark/benchmark.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <collbench/core/environment.hpp>
+#include <collbench/main.hpp>
+#include <collbench/transport/mpi.hpp>
+#include <csignal>
+#include <thread>
+
+#include "support/broken.hpp"
+
+using namespace collbench;
+
+namespace {
+
+using summed = all_reduce<float>;
+
+/// From 1 KiB on, `rank` does `action` before each call.
+auto troubled(const char* name, int rank, void (*action)()) {
+  return existing(name, [=](const float* in, float* out, int count, MPI_Comm ranks) {
+    int mine = 0;
+    MPI_Comm_rank(ranks, &mine);
+    if (mine == rank && count >= 256) action();
+    return MPI_Allreduce(in, out, count, MPI_FLOAT, MPI_SUM, ranks);
+  });
+}
+
+/// Right, but leaves a message behind that would match any later receive on its communicator.
+struct litters {
+  static constexpr std::string_view name = "litters";
+
+  void operator()(comm<mpi>& c, call<summed> a) const {
+    c.link().native(a);
+    MPI_Send(nullptr, 0, MPI_BYTE, c.around(1), 0, c.backend());
+  }
+};
+
+/// Rank 1 dawdles when the others are done.
+auto lagging(const char* name, std::chrono::milliseconds by) {
+  return existing(name, [=](const float* in, float* out, int count, MPI_Comm ranks) {
+    int rank = 0;
+    MPI_Comm_rank(ranks, &rank);
+    MPI_Allreduce(in, out, count, MPI_FLOAT, MPI_SUM, ranks);
+    if (rank == 1) std::this_thread::sleep_for(by);
+  });
+}
+
+/// Right in the first two repetitions only.
+struct wears_out {
+  static constexpr std::string_view name = "wears_out";
+
+  static bool prepare(comm<mpi>& /*c*/, shape /*s*/) {
+    static int repetitions = 0;
+    return ++repetitions <= 2;
+  }
+
+  void operator()(comm<mpi>& c, call<summed> a, bool works) const {
+    if (works) c.link().native(a);
+  }
+};
+
+struct pairs {
+  static constexpr std::string_view name = "pairs";
+  static membership place(const machine& /*job*/, int rank) { return {rank / 2, -rank}; }
+};
+
+struct alone {
+  static constexpr std::string_view name = "alone";
+  static membership place(const machine& /*job*/, int rank) {
+    return {rank == 0 ? 0 : membership::no_group, 0};
+  }
+};
+
+struct stacked {
+  static constexpr std::string_view name = "stacked";
+  static cpu_list cpus(const node& host, int /*local_rank*/) { return {host.inherited.front().front()}; }
+};
+
+struct beyond {
+  static constexpr std::string_view name = "beyond";
+  static cpu_list cpus(const node& /*host*/, int /*local_rank*/) { return {8000}; }
+};
+
+void plain_benchmark(benchmark::State& state) {
+  while (state.KeepRunning()) benchmark::ClobberMemory();
+  state.counters["zero"] = 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  using std::chrono::milliseconds;
+  add<mpi, summed>()
+      .bytes({8, 1_KiB})
+      .algorithms(support::every_broken_algorithm(), litters{}, lagging("lags", milliseconds(10)),
+                  lagging("never_returns", std::chrono::hours(1)), wears_out{},
+                  troubled("slow", 1, [] { std::this_thread::sleep_for(milliseconds(2)); }),
+                  troubled("very_slow", 1, [] { std::this_thread::sleep_for(milliseconds(250)); }),
+                  troubled("hangs", 1,
+                           [] {
+                             for (;;) pause();
+                           }),
+                  troubled("throws", 1, [] { throw std::runtime_error("out of luck"); }),
+                  troubled("dies_0", 0, [] { std::raise(SIGKILL); }),
+                  troubled("dies_1", 1, [] { std::raise(SIGKILL); }), troubled("not\xff\"utf8", -1, nullptr));
+  add<mpi, scan<int>, pairs, stacked>().bytes(8);
+  add<mpi, gather<int>, alone, beyond>().bytes(64);
+  if (detail::environment("SUBJECT_EXTRA_CASE")) add<mpi, summed>().bytes(16);
+  if (detail::environment("SUBJECT_PLAIN")) benchmark::RegisterBenchmark("plain", plain_benchmark);
+  if (const auto bytes = detail::environment("SUBJECT_FILE_LIMIT")) {
+    const rlimit limit{std::stoul(*bytes), std::stoul(*bytes)};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  const int status = run(argc, argv);
+  MPI_Finalize();
+  return status;
+}

@@ -1,0 +1,41 @@
+// Runs under the launcher, on any number of ranks.
+#include <collbench/check.hpp>
+#include <collbench/transport/mpi.hpp>
+
+#include "../../examples/my_ring.hpp"
+#include "../../examples/synchronous_mpi.hpp"
+#include "support/catch.hpp"
+
+using namespace collbench;
+
+TEST_CASE("MPI's collectives and the whole library are right") {
+  const check_report report = check_transport<mpi>();
+  CHECK(report);
+  CHECK_THAT(report.text, has("right    all_reduce f32 sum, mpi double_binary_tree") &&
+                              has("right    barrier, mpi native"));
+}
+
+TEST_CASE("the library is right for every type and operator") {
+  check_options everything{.operators = {reductions.begin(), reductions.end()}, .counts = {3, 150}};
+  for (const datatype_info& type : datatypes) everything.types.push_back(type.type);
+  const check_report report = check<mpi, all_reduce<>>(rabenseifner{}, everything);
+  CHECK(report);
+  CHECK_THAT(report.text,
+             has("right    all_reduce u8 prod") &&
+                 has("skipped  all_reduce bf16 sum, mpi rabenseifner: host memory cannot reduce bf16"));
+  CHECK(check<mpi, all_to_all<>>(native{}, {.types = everything.types, .counts = {3}}));
+}
+
+TEST_CASE("pipelines are right with many small chunks", "[quick]") {
+  const check_options few{.counts = {1, 5, 37}};
+  CHECK(check<mpi, all_reduce<>>(pipelined_ring{.chunk = 12}, few));
+  CHECK(check<mpi, all_reduce<>>(double_binary_tree{.chunk = 12}, few));
+  CHECK(check<mpi, broadcast<>>(chain{.chunk = 20}, {.counts = {11}}));
+}
+
+TEST_CASE("a user's algorithm and a user's transport can be checked") {
+  CHECK(check<mpi, all_reduce<double, op::max>>(my_ring{}));
+  const check_report report = check_transport<synchronous_mpi>({.counts = {2, 1025}});
+  CHECK(report);
+  CHECK_THAT(report.text, has("right    scan f32 sum, synchronous_mpi recursive_doubling") && !has("native"));
+}

@@ -1,0 +1,98 @@
+#include <collbench/fixture/oracle.hpp>
+#include <random>
+
+#include "support/catch.hpp"
+
+using namespace collbench;
+using namespace collbench::detail;
+
+namespace {
+
+/// What a library computes: `value` rounded, or wrapped, into the type.
+long double in_type(long double value, datatype type) {
+  if (!info(type).is_float) return decode(static_cast<std::uint64_t>(static_cast<std::int64_t>(value)), type);
+  int exponent = 0;
+  const long double mantissa = std::frexp(value, &exponent);
+  return std::ldexp(std::round(std::ldexp(mantissa, info(type).exact_bits)),
+                    exponent - info(type).exact_bits);
+}
+
+long double reduce_in_type(std::vector<long double> values, datatype type, reduction op,
+                           std::mt19937_64& random) {
+  while (values.size() > 1) {
+    const long double last = values.back();
+    values.pop_back();
+    long double& other = values[random() % values.size()];
+    with_operator(op, [&]<class Op>(Op) { other = in_type(combine<Op::value>(other, last), type); });
+  }
+  return values[0];
+}
+
+}  // namespace
+
+TEST_CASE("inputs reduce exactly in any order, for narrow types on 1,000 ranks too") {
+  std::mt19937_64 random(7);
+  for (const datatype_info& type : datatypes) {
+    for (const reduction op : reductions) {
+      for (const int ranks : {1, 2, 3, 31, 32, 64, 1000}) {
+        const oracle values(type.type, op, ranks);
+        for (std::size_t index = 0; index < 40; ++index) {
+          std::vector<long double> inputs(static_cast<std::size_t>(ranks));
+          for (int rank = 0; long double& input : inputs)
+            input = decode(encode(values.input(rank++, index), type.type), type.type);
+          const long double expected = decode(encode(values.reduced(0, ranks, index), type.type), type.type);
+          CAPTURE(type.name, name_of(op), ranks, index);
+          REQUIRE(reduce_in_type(inputs, type.type, op, random) == expected);
+          // Sorted, all of one sign come first: the order with the largest partial sums.
+          std::sort(inputs.begin(), inputs.end());
+          long double partial = 0;
+          for (const long double input : inputs) partial += op == reduction::sum ? std::abs(input) : 0;
+          REQUIRE(partial < std::ldexp(1.0L, type.exact_bits));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("any rank that stands in for another changes the result, for narrow types on 1,000 ranks too") {
+  const datatype type = GENERATE(datatype::i8, datatype::u8, datatype::bf16, datatype::f32);
+  const reduction op = GENERATE(from_range(reductions));
+  constexpr int ranks = 1000;
+  const oracle values(type, op, ranks);
+  for (const int missing : {0, 1, 500, 999}) {
+    bool noticed = false;
+    for (std::size_t index = 0; index < table_bytes / info(type).width && !noticed; ++index) {
+      std::int64_t result = values.input((missing + 1) % ranks, index);
+      if (result == values.input(missing, index)) continue;
+      for (int rank = 0; rank < ranks; ++rank) {
+        if (rank != missing)
+          with_operator(
+              op, [&]<class Op>(Op) { result = combine<Op::value>(result, values.input(rank, index)); });
+      }
+      noticed = result != values.reduced(0, ranks, index);
+    }
+    CAPTURE(info(type).name, name_of(op), missing);
+    CHECK(noticed);
+  }
+}
+
+TEST_CASE("16-bit floats have the standard encodings") {
+  CHECK(encode(1, datatype::f16) == 0x3c00);
+  CHECK(encode(-2047, datatype::f16) == 0xe7ff);
+  CHECK(encode(0, datatype::f16) == 0);
+  CHECK(encode(-2, datatype::bf16) == 0xc000);
+  CHECK(decode(0x3555, datatype::f16) == 0.333251953125L);
+  CHECK(std::isinf(decode(0x7c00, datatype::f16)));
+  CHECK(decode(0xff, datatype::i8) == -1);
+}
+
+TEST_CASE("a pattern moves with its key, its salt and its chunk") {
+  const auto differing = [](auto offset) {
+    int count = 0;
+    for (std::uint32_t i = 0; i < 2000; ++i) count += offset(i) != offset(i + 1) ? 1 : 0;
+    return count;
+  };
+  CHECK(differing([](std::uint32_t i) { return table_offset({0, i, 0}, 0, 0); }) >= 1990);
+  CHECK(differing([](std::uint32_t i) { return table_offset({0, 0, 0}, i, 0); }) >= 1990);
+  CHECK(differing([](std::uint32_t i) { return table_offset({0, 0, 0}, 0, i * chunk_bytes); }) >= 1990);
+}

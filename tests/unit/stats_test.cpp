@@ -1,0 +1,164 @@
+#include <collbench/stats/stopping.hpp>
+#include <collbench/stats/straggler.hpp>
+#include <collbench/stats/ticks.hpp>
+#include <collbench/stats/turns.hpp>
+#include <map>
+
+#include "support/catch.hpp"
+
+using namespace collbench::stats;
+
+namespace {
+
+std::vector<double> one_to(std::size_t n) {
+  std::vector<double> values(n);
+  std::iota(values.begin(), values.end(), 1);
+  return values;
+}
+
+enum class noise : std::uint8_t { plain, heavy_tails, drift, coarse_clock };
+
+/// A comparison, sampled and stopped as the runner does it. The last member takes `slowdown` times as long.
+std::vector<estimate> simulate(noise kind, std::size_t members, double slowdown, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  turn_order order(members, seed);
+  std::vector<std::vector<double>> series(members);
+  const stopping_rule rule{.fewest_rounds = fewest_rounds_for_verdict(members - 1), .budget = 2000};
+  double level = 100;
+  std::vector<estimate> estimates;
+  for (std::size_t rounds = 0;; estimates = estimate_all(series, 0.02)) {
+    std::size_t block =
+        next_block(rule, {rounds, static_cast<double>(rounds), 1, rounds != 0 && settled(estimates)});
+    if (block == 0) return estimates;
+    for (rounds += block; block != 0; --block) {
+      for (const std::size_t m : order.next()) {
+        if (kind == noise::drift) level *= std::lognormal_distribution<>(0.0005, 0.002)(random);
+        double time =
+            level * (m + 1 == members ? slowdown : 1) * std::lognormal_distribution<>(0, 0.03)(random);
+        if (kind == noise::heavy_tails) time += std::abs(std::cauchy_distribution<>(0, 3)(random));
+        if (kind == noise::coarse_clock)
+          time = spread_over_tick(10 * std::floor(time / 10 + std::uniform_real_distribution<>()(random)), 10,
+                                  random);
+        series[m].push_back(time);
+      }
+    }
+  }
+}
+
+bool declares_winner(const estimate& e) {
+  return e.against_baseline &&
+         (e.against_baseline->outcome == verdict::faster || e.against_baseline->outcome == verdict::slower);
+}
+
+}  // namespace
+
+TEST_CASE("the median's interval has the ranks of the sign test's tables") {
+  CHECK_FALSE(median_interval(one_to(5)).bounded());
+  for (const auto& [n, low] :
+       std::map<std::size_t, double>{{6, 1}, {8, 1}, {9, 2}, {20, 6}, {100, 40}, {1000, 469}}) {
+    const interval found = median_interval(one_to(n));
+    CHECK(found.low == low);
+    CHECK(found.high == static_cast<double>(n) + 1 - low);
+  }
+}
+
+TEST_CASE("a summary has the median, the mean and the nearest-rank p99") {
+  std::vector<double> values = one_to(200);
+  values.back() = 20100;
+  const summary s = summarise(values);
+  CHECK(s.median == 100.5);
+  CHECK(s.mean == 200);
+  CHECK(s.p99 == 198);
+  CHECK_FALSE(summarise({1, 1, 1, 1, 1}).within(0.02));
+  CHECK(summarise({1, 1, 1, 1, 1, 1}).within(0.02));
+}
+
+TEST_CASE("equal contenders rarely get a winner, and their interval holds 1") {
+  const noise kind = GENERATE(noise::plain, noise::heavy_tails, noise::drift, noise::coarse_clock);
+  int misses = 0;
+  int winners = 0;
+  for (std::uint64_t seed = 0; seed < 1000; ++seed) {
+    const estimate e = simulate(kind, 2, 1, seed)[1];
+    const interval bounds = e.against_baseline.value_or(comparison{.bounds = {2, 2}}).bounds;
+    misses += bounds.low > 1 || bounds.high < 1 ? 1 : 0;
+    winners += declares_winner(e) ? 1 : 0;
+  }
+  CAPTURE(kind);
+  CHECK(misses <= 60);
+  CHECK(winners <= 20);
+}
+
+TEST_CASE("a contender that is 3% slower is called slower") {
+  const noise kind = GENERATE(noise::plain, noise::heavy_tails, noise::drift, noise::coarse_clock);
+  int called = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    called +=
+        simulate(kind, 2, 1.03, seed)[1].against_baseline.value_or(comparison{}).outcome == verdict::slower
+            ? 1
+            : 0;
+  }
+  CAPTURE(kind);
+  CHECK(called >= 180);
+}
+
+TEST_CASE("many equal contenders make a false winner no likelier") {
+  int with_winner = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    const std::vector<estimate> estimates = simulate(noise::heavy_tails, 9, 1, seed);
+    with_winner += std::any_of(estimates.begin(), estimates.end(), declares_winner) ? 1 : 0;
+  }
+  CHECK(with_winner <= 4);
+}
+
+TEST_CASE("too few rounds give no verdict, however clear they look") {
+  const std::size_t enough = fewest_rounds_for_verdict(1);
+  const auto outcome = [](std::size_t n) {
+    return compare(std::vector<double>(n, 2), std::vector<double>(n, 1), 1, 0.02).outcome;
+  };
+  CHECK(outcome(enough - 1) == verdict::undecided);
+  CHECK(outcome(enough) == verdict::faster);
+  CHECK(fewest_rounds_for_verdict(10) > enough);
+}
+
+TEST_CASE("in a cycle, every member has each position and each predecessor equally often") {
+  const std::size_t members = GENERATE(range<std::size_t>(2, 10));
+  turn_order order(members, members);
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> positions;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> successions;
+  for (std::size_t round = 0; round < order.cycle(); ++round) {
+    const std::vector<std::size_t>& turns = order.next();
+    for (std::size_t i = 0; i < members; ++i) ++positions[{turns[i], i}];
+    for (std::size_t i = 1; i < members; ++i) ++successions[{turns[i - 1], turns[i]}];
+  }
+  REQUIRE(positions.size() == members * members);
+  REQUIRE(successions.size() == members * (members - 1));
+  for (const auto& [pair, times] : positions) CHECK(times == order.cycle() / members);
+  for (const auto& [pair, times] : successions) CHECK(times == order.cycle() / members);
+}
+
+TEST_CASE("sampling stops when settled or out of budget, but never before it has an interval") {
+  const stopping_rule rule{.shortest = 1, .budget = 10};
+  CHECK(next_block(rule, {.rounds = 2, .elapsed = 99, .seconds_per_round = 50}) == 4);
+  CHECK(next_block(rule, {.rounds = 8, .elapsed = 0.5, .seconds_per_round = 0.125, .settled = true}) == 4);
+  CHECK(next_block(rule, {.rounds = 8, .elapsed = 2, .seconds_per_round = 0.25, .settled = true}) == 0);
+  CHECK(next_block(rule, {.rounds = 100, .elapsed = 9, .seconds_per_round = 0.25}) == 4);
+  CHECK(next_block(rule, {.rounds = 100, .elapsed = 10, .seconds_per_round = 0.25}) == 0);
+  CHECK(next_block({.fixed_rounds = 3}, {.rounds = 3}) == 0);
+}
+
+TEST_CASE("the clock's tick is found through jitter and interruptions") {
+  std::vector<double> readings{5000, 9000};
+  for (int delay = 20; delay < 300; ++delay) readings.push_back(10 * std::floor(delay / 10.0));
+  CHECK(tick_of(readings) == 10);
+  std::vector<double> mostly_zero(90, 0);
+  mostly_zero.resize(100, 1000);
+  CHECK(tick_of(mostly_zero) == 1000);
+}
+
+TEST_CASE("a rank is named only when it is the slowest again and again") {
+  std::vector<int> slowest(40, 3);
+  CHECK(consistently_slowest(slowest) == 3);
+  std::fill_n(slowest.begin(), 9, 0);
+  CHECK_FALSE(consistently_slowest(slowest).has_value());
+  CHECK_FALSE(consistently_slowest({3, 3, 3}).has_value());
+}
