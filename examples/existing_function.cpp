@@ -4,7 +4,7 @@
 
 using namespace collbench;
 
-static int reduce_then_broadcast(const float* in, float* out, int count, MPI_Comm ranks) {
+int reduce_then_broadcast(const float* in, float* out, int count, MPI_Comm ranks) {
   const int status = MPI_Reduce(in, out, count, MPI_FLOAT, MPI_SUM, 0, ranks);
   return status != MPI_SUCCESS ? status : MPI_Bcast(out, count, MPI_FLOAT, 0, ranks);
 }

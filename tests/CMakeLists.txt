@@ -23,9 +23,9 @@ function(add_suite folder)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_framework)
   # One translation unit for each suite: the libraries' headers take longer to compile than the tests.
-  set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD ${COLLBENCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
-option(COLLBENCH_UNITY "Compile each test suite as one file" ON)
 
 add_suite(unit)
 add_test(NAME unit COMMAND unit_tests)
@@ -65,7 +65,7 @@ set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
 foreach(how installed fetched)
   add_test(NAME package.${how}
            COMMAND "${CMAKE_COMMAND}" -DHOW=${how} "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DBUILD=${PROJECT_BINARY_DIR}"
-                   "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DMPI=${MPI_CXX_COMPILER}"
+                   "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DMPI=${MPI_CXX_COMPILER}" "-DPREFIXES=${CMAKE_PREFIX_PATH}"
                    -P "${CMAKE_CURRENT_SOURCE_DIR}/package/use_package.cmake")
   set_tests_properties(package.${how} PROPERTIES LABELS build)
 endforeach()

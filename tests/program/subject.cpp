@@ -105,6 +105,7 @@ int main(int argc, char** argv) {
                              for (;;) pause();
                            }),
                   troubled("throws", 1, [] { throw std::runtime_error("out of luck"); }),
+                  troubled("crashes", 1, [] { std::raise(SIGSEGV); }),
                   troubled("dies_0", 0, [] { std::raise(SIGKILL); }),
                   troubled("dies_1", 1, [] { std::raise(SIGKILL); }), troubled("not\xff\"utf8", -1, nullptr));
   add<mpi, scan<int>, pairs, stacked>().bytes(8);

@@ -55,6 +55,12 @@ TEST_CASE("an exception on one rank ends the job with its message") {
   CHECK_THAT(m.outcome()["reason"], has("out of luck"));
 }
 
+TEST_CASE("a crash in an algorithm names the case") {
+  const finished f = run(mpiexec(2) + program("subject all_reduce --algorithm crashes --check-only"));
+  CHECK(f.status != 0);
+  CHECK_THAT(f.err, has("rank 1 crashed in all_reduce f32 sum, mpi crashes, 2 ranks, count 1009 ["));
+}
+
 TEST_CASE("a killed rank leaves a valid file with every finished row") {
   const std::string algorithm = GENERATE("dies_0", "dies_1");
   const measured m =

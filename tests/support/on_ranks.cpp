@@ -2,13 +2,13 @@
 
 #include "results.hpp"
 
-using support::operator+;
+using namespace support;
 
 int main(int argc, char** argv) try {
   if (argc != 3) return 2;
   const int ranks = std::stoi(argv[1]);
   // Every rank must run the cases in the same order.
-  support::words command = support::mpiexec(ranks) + support::words{argv[2], "--order", "decl"};
+  words command = mpiexec(ranks) + words{argv[2], "--order", "decl"};
   // MPICH's waits never yield, so with more ranks than CPUs each message costs a time slice.
   if (!collbench::detail::linked_to_open_mpi() &&
       std::cmp_greater(ranks, collbench::detail::current_cpus().size())) {

@@ -51,7 +51,7 @@ struct tunable {
   static constexpr std::string_view name = "tunable";
   int radix = 2;
   double share = 0.5;
-  std::vector<int> state{};  // NOLINT(readability-redundant-member-init)
+  std::vector<int> state{};
   bool eager = true;
 };
 

@@ -71,7 +71,7 @@ concept named_algorithm = std::copy_constructible<A> && requires(const A& algori
 
 template <class A, class X, class C>
 concept algorithm_for = named_algorithm<A> && transport<X> && collective<C> &&
-                        (std::invocable<A&, comm<X>&, call<C>&> ||
-                         std::invocable<A&, comm<X>&, call<C>&, detail::state_of<A, X>&>);
+                        (std::invocable<A&, comm<X>&, const call<C>&> ||
+                         std::invocable<A&, comm<X>&, const call<C>&, detail::state_of<A, X>&>);
 
 }  // namespace collbench

@@ -15,9 +15,7 @@
 #include <collbench/algorithm/ring.hpp>
 #include <collbench/algorithm/scatter_allgather.hpp>
 
-namespace collbench {
-
-namespace detail {
+namespace collbench::detail {
 
 /// Calls `f` with each algorithm of the library that runs `C` on `X`. The first is the default on a
 /// transport that has no collectives of its own.
@@ -32,6 +30,4 @@ void for_each_library_algorithm(F f) {
     binomial{}, chain{}, scatter_allgather{}, pairwise{}, bruck{}, direct{}, dissemination{});
 }
 
-}  // namespace detail
-
-}  // namespace collbench
+}  // namespace collbench::detail

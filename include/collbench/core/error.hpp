@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 
 namespace collbench {
 
-enum class exit_status : int { ok = 0, failed = 1, bad_usage = 2, wrong_result = 3, timeout = 4 };
+enum class exit_status : std::uint8_t { ok = 0, failed = 1, bad_usage = 2, wrong_result = 3, timeout = 4 };
 
 /// Something failed on this rank. The job ends with status 1.
 struct error : std::runtime_error {

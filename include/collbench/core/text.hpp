@@ -1,6 +1,7 @@
 // The few string helpers that the light headers need. They do without fmt to keep users' builds fast.
 #pragma once
 
+#include <algorithm>
 #include <cctype>
 #include <concepts>
 #include <initializer_list>
@@ -79,10 +80,7 @@ template <std::convertible_to<text_part>... Parts>
 
 template <std::equality_comparable T>
 bool contains(const std::vector<T>& values, const T& wanted) {
-  for (const T& value : values) {
-    if (value == wanted) return true;
-  }
-  return false;
+  return std::find(values.begin(), values.end(), wanted) != values.end();
 }
 
 template <std::equality_comparable T>

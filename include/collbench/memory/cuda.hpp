@@ -99,7 +99,7 @@ class cuda_memory final : public detail::memory_space {
   const std::byte* run(const detail::pass& p) override {
     std::size_t longest = 0;
     for (const detail::segment& s : segments_.subspan(p.first_segment, p.segments)) {
-      if (s.bytes > longest) longest = s.bytes;
+      longest = std::max(longest, s.bytes);
     }
     const detail::device_patterns patterns{tables_.data(),
                                            reinterpret_cast<detail::segment*>(device_segments_.data()),

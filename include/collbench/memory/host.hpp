@@ -88,7 +88,7 @@ class host_memory final : public detail::memory_space {
       bytes = s.bytes - at;
       for (const std::size_t from : {s.before.from, s.after.from}) {
         const std::size_t rest_of_chunk = detail::chunk_bytes - (from + at) % detail::chunk_bytes;
-        if (rest_of_chunk < bytes) bytes = rest_of_chunk;
+        bytes = std::min(bytes, rest_of_chunk);
       }
       if (checks &&
           std::memcmp(data + at, tables_ + table_offset(s.after, p.check_salt + salt, at), bytes) != 0) {

@@ -1,6 +1,7 @@
 // How much host memory a process may still take. Linux grants far more than it has, and then kills.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <fstream>
 #include <limits>
@@ -28,8 +29,7 @@ inline std::size_t cgroup_room(const std::string& mount, std::string path, bool 
         number_in_file(folder + (version_2 ? "/memory.max" : "/memory.limit_in_bytes"), "", unlimited);
     if (limit != unlimited) {
       const std::size_t used = number_in_file(folder + "/memory.stat", version_2 ? "anon" : "total_rss", 0);
-      const std::size_t left = limit > used ? limit - used : 0;
-      if (left < room) room = left;
+      room = std::min(room, limit - std::min(limit, used));
     }
     if (path.empty()) return room;
   }
@@ -43,8 +43,7 @@ inline std::size_t free_host_memory(const std::string& root = "") {
     const bool version_2 = line.starts_with("0::/");
     if (!version_2 && line.find(":memory:/") == std::string::npos) continue;
     const std::string mount = root + (version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory");
-    const std::size_t room = cgroup_room(mount, line.substr(line.find('/')), version_2);
-    if (room < free) free = room;
+    free = std::min(free, cgroup_room(mount, line.substr(line.find('/')), version_2));
   }
   return free;
 }

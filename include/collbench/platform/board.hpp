@@ -58,6 +58,7 @@ class board {
     std::atomic<bool> claimed{false};
     std::atomic<int> status{0};  ///< Set once the message is complete.
     std::atomic<bool> told{false};
+    std::atomic<bool> crashed{false};
     std::atomic<bool> go{false};
     bool by_signal = false;
     std::array<char, 4000> message{};

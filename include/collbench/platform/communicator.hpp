@@ -84,6 +84,7 @@ class communicator final : public group {
     std::vector<T> all(static_cast<std::size_t>(starts.back()) / sizeof(T));
     PMPI_Gatherv(mine.data(), bytes, MPI_BYTE, all.data(), lengths.data(), starts.data(), MPI_BYTE, 0, comm_);
     std::vector<std::vector<T>> by_rank;
+    by_rank.reserve(lengths.size());
     const auto at = [&](std::size_t rank) {
       return all.data() + static_cast<std::size_t>(starts[rank]) / sizeof(T);
     };

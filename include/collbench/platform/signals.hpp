@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <ctime>
+#include <functional>
 #include <string_view>
 
 namespace collbench::detail {
@@ -56,6 +57,36 @@ class stop_signals {
   static inline std::atomic<int> last;
 
   std::array<struct sigaction, numbers.size()> before_{};
+};
+
+/// Runs `first` when the process crashes, and then lets the crash take its course: a backtrace from the
+/// MPI library, or a core dump. `first` runs in a signal handler. One lives at a time.
+class crash_signals {
+ public:
+  explicit crash_signals(std::function<void()> first) {
+    before_dying = std::move(first);
+    struct sigaction action{};
+    action.sa_flags = SA_SIGINFO;
+    action.sa_sigaction = [](int number, siginfo_t* cause, void* /*context*/) {
+      restore();
+      before_dying();
+      // A faulting instruction runs again on return; a signal that was sent has to be sent again.
+      if (cause->si_code <= 0) std::raise(number);
+    };
+    for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], &action, &earlier[i]);
+  }
+  crash_signals(const crash_signals&) = delete;
+  crash_signals& operator=(const crash_signals&) = delete;
+  ~crash_signals() { restore(); }
+
+ private:
+  static void restore() {
+    for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], &earlier[i], nullptr);
+  }
+
+  static constexpr std::array numbers{SIGSEGV, SIGFPE, SIGABRT};
+  static inline std::array<struct sigaction, numbers.size()> earlier;
+  static inline std::function<void()> before_dying;
 };
 
 }  // namespace collbench::detail

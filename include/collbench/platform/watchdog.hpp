@@ -125,6 +125,15 @@ class watchdog {
     }
   }
 
+  /// In a signal handler, so without locks or allocation.
+  void name_crashed_case() {
+    if (at_.now != phase::call || at_.member >= names_.size() || board_.end().crashed.exchange(true)) return;
+    for (const std::string_view part :
+         {std::string_view(crash_prefix_), std::string_view(names_[at_.member]), std::string_view("\n")}) {
+      if (write(STDERR_FILENO, part.data(), part.size()) < 0) return;
+    }
+  }
+
   /// Whether rank 0 is on this host.
   [[nodiscard]] bool at_home() const { return neighbours_.front() == 0; }
 
@@ -202,6 +211,8 @@ class watchdog {
   last_words save_;
   std::mutex names_mutex_;
   std::vector<std::string> names_;
+  std::string crash_prefix_ = concat("collbench: rank ", rank_, " crashed in ");
+  crash_signals crashes_{[this] { name_crashed_case(); }};
   std::atomic<double> limit_;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;

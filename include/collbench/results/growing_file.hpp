@@ -70,7 +70,7 @@ class growing_file {
       if (written < 0) fail();
       text.remove_prefix(static_cast<std::size_t>(written));
       at += static_cast<std::size_t>(written);
-      if (at > size_) size_ = at;
+      size_ = std::max(size_, at);
     }
   }
 

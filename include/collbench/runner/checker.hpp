@@ -138,8 +138,10 @@ class checker {
   }
 
   void check_case(team& ranks, const comparison_set& set, check_finding& finding) {
-    if (const std::string reason = set.refusal(*set.members[0].runs); !reason.empty())
-      return add_once(finding.skip_reasons, reason);
+    if (const std::string reason = set.refusal(*set.members[0].runs); !reason.empty()) {
+      add_once(finding.skip_reasons, reason);
+      return;
+    }
     watchdog& guard = stage_->guard;
     const std::string command = command_for(set);
     guard.begin_case(

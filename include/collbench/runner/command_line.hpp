@@ -139,12 +139,8 @@ class command_line {
   }
 
   [[nodiscard]] std::string help() const {
-    std::vector<std::string> collectives;
-    std::vector<std::string> transports;
     std::vector<std::string> algorithms;
     for (const auto& entry : *entries_) {
-      add_once(collectives, std::string(entry->collective.name));
-      add_once(transports, std::string(entry->transport->name));
       for (const auto* entrants : {&entry->chosen, &entry->offered}) {
         for (const entrant_ptr& e : *entrants) add_once(algorithms, e->algorithm);
       }
@@ -152,8 +148,8 @@ class command_line {
     return concat("Usage: ", split(o_.program, '/').back(),
                   " [COLLECTIVE...] [options]\n"
                   "Times collective communication, and checks every result.\n",
-                  help_, "\nCollectives (all, if none is named): ", join(collectives),
-                  "\nTransports: ", join(transports), "\nAlgorithms: ", join(algorithms),
+                  help_, "\nCollectives (all, if none is named): ", join(collective_names(*entries_)),
+                  "\nTransports: ", join(transport_names(*entries_)), "\nAlgorithms: ", join(algorithms),
                   ", and the vendors', as ompi:ring or nccl:tree\n\n"
                   "A LIST is separated by commas. K, M and G are powers of 1024.\n"
                   "Google Benchmark's flags work too: --benchmark_out=FILE, --benchmark_filter=REGEX,\n"

@@ -8,6 +8,7 @@
 #include <collbench/runner/entry.hpp>
 #include <collbench/runner/program.hpp>
 
+// NOLINTBEGIN(misc-definitions-in-headers): inline, unless the runner library alone includes this
 namespace collbench {
 
 COLLBENCH_ENTRY int run(int argc, char** argv) {
@@ -46,3 +47,4 @@ COLLBENCH_ENTRY check_report detail::check_registry(const registry& entries, con
 }
 
 }  // namespace collbench
+// NOLINTEND(misc-definitions-in-headers)

@@ -74,6 +74,7 @@ class leader {
       if (rows.empty() || leader_->names_.contains(rows.front().run_name.function_name)) return;
       leader_->out_->add_plain(rows, for_file_);
       if (for_file_ || leader_->o_->benchmark.format != "console") return;
+      // NOLINTNEXTLINE(readability-qualified-auto): after 1.9.5 it is a unique_ptr
       static const auto stock = benchmark::CreateDefaultDisplayReporter();
       if (context_) stock->ReportContext(*context_);
       context_.reset();
@@ -89,9 +90,11 @@ class leader {
 
   void register_case(std::size_t set, const member& m) {
     names_.insert(m.name);
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): Google Benchmark keeps it
     benchmark::RegisterBenchmark(m.name.c_str(), [this, set, visits = 0](benchmark::State& state) mutable {
       // Whichever member of a set is visited first measures the repetition for all.
-      if (++visits > repetitions_done_[set] && visits <= o_->benchmark.repetitions) {
+      ++visits;
+      if (visits > repetitions_done_[set] && visits <= o_->benchmark.repetitions) {
         out_->show_progress(set);
         out_->add(set, ranks_->command(set));
         ++repetitions_done_[set];

@@ -156,8 +156,7 @@ class measurement {
     const std::size_t members = trial_.live_members();
     const stats::stopping_rule rule{
         .fixed_rounds = history_->rounds != 0 ? history_->rounds : o_->samples,
-        .fewest_rounds =
-            members > 1 ? round_up(stats::fewest_rounds_for_verdict(members - 1), 2) : stats::fewest_samples,
+        .fewest_rounds = members > 1 ? stats::fewest_rounds_for_verdict(members - 1) : stats::fewest_samples,
         .shortest = std::max(std::min(shortest_sampling, o_->budget.value_or(1)), o_->benchmark.min_seconds),
         .budget = o_->budget.value_or(members > 1 ? 0.5 : 0.05) * static_cast<double>(members)};
     if (seconds_per_round_ == 0) seconds_per_round_ = rule.shortest + 1;

@@ -42,6 +42,7 @@ class selector {
 
   /// In the order in which collectives, then transports, were named.
   std::vector<selected> select() {
+    require_known_transports();
     std::vector<selected> chosen;
     for (const registration* entry : named_registrations()) {
       chosen.push_back({.entry = entry,
@@ -70,13 +71,8 @@ class selector {
   }
 
  private:
-  [[nodiscard]] std::vector<const registration*> named_registrations() const {
-    std::vector<std::string> collectives;
-    std::vector<std::string> transports;
-    for (const auto& entry : *entries_) {
-      add_once(collectives, std::string(entry->collective.name));
-      add_once(transports, std::string(entry->transport->name));
-    }
+  void require_known_transports() const {
+    const std::vector<std::string> transports = transport_names(*entries_);
     for (const std::string& name : o_->transports) {
       if (same_name(name, "nccl") && !contains(transports, std::string("nccl"))) {
         throw usage_error(concat("this program was built without nccl, which needs CUDA and NCCL; it has ",
@@ -87,6 +83,10 @@ class selector {
         throw unknown_name("transport", name, transports);
       }
     }
+  }
+
+  [[nodiscard]] std::vector<const registration*> named_registrations() const {
+    const std::vector<std::string> collectives = collective_names(*entries_);
     std::vector<const registration*> named;
     for (const std::string& name : o_->collectives.empty() ? collectives : o_->collectives) {
       bool known = false;

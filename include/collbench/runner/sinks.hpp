@@ -124,6 +124,7 @@ class text_sink final : public sink {
       : file_(path) {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    // NOLINTNEXTLINE(modernize-make-unique): the warning would come from within make_unique
     if (format == "csv") reporter_.reset(new benchmark::CSVReporter);
 #pragma GCC diagnostic pop
     if (!reporter_)

@@ -16,13 +16,6 @@ struct team {
   std::unique_ptr<communicator> group;
   std::unique_ptr<communicator> group_on_host;
   std::map<std::string, connection> connections;
-  std::vector<connection> spoiled;
-
-  /// Stray messages may be under way on `link`. It stays open, so that no new one inherits them.
-  void quarantine(const connection& link) {
-    spoiled.push_back(link);
-    std::erase_if(connections, [&](const auto& entry) { return entry.second == link; });
-  }
 };
 
 class stage {
@@ -67,12 +60,12 @@ class stage {
     teams_.erase(name);
   }
 
-  /// The transport for one member of a set. Collective over the group when it is new.
+  /// The transport for one member of a set. Collective over the group when it is new. Members share it
+  /// where they can: on 8 ranks, two duplicates of one MPI communicator differ by 1 to 2% at small sizes.
   const connection& connection_for(team& t, const comparison_set& set, std::size_t seat) {
     const entrant& e = *set.members[seat].runs;
     std::string key(e.transport.name);
     if (e.is_vendor) key += concat("/", set.collective->name, "/", e.label);
-    if (e.transport.one_per_contender) key += concat("/", set.members[seat].label);
     connection& link = t.connections[key];
     if (!link) {
       guard.enter(phase::connect, seat);

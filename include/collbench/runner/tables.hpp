@@ -96,7 +96,7 @@ class table_writer {
 
   std::string rows_of(const comparison_set& set, const set_results& found) {
     std::string text;
-    std::string size = format_size(set.bytes());
+    const std::string size = format_size(set.bytes());
     table_row measured;
     for (std::size_t m = 0; m < found.size(); ++m) {
       const result overall = representative(found[m]);

@@ -112,6 +112,7 @@ class trial {
     guard.enter(phase::arrive, m);
     // Ranks reach the first barrier far apart, and would leave it so. They reach the second together.
     team_->everyone->barrier();
+    s.runs->drop_leftovers();
     team_->everyone->barrier();
     if (delay.count() != 0) std::this_thread::sleep_for(delay);
     guard.enter(phase::call, m);
@@ -135,7 +136,6 @@ class trial {
     for (std::size_t m = 0; m < seats_.size(); ++m) {
       if (faults[m].value == 0 || !live(m)) continue;
       retire(m, fate::wrong, team_->everyone->broadcast_text(seats_[m].fault, faults[m].rank));
-      if (set_->members[m].runs->transport.one_per_contender) team_->quarantine(seats_[m].link);
     }
   }
 

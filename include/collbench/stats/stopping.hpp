@@ -38,7 +38,7 @@ inline std::vector<estimate> estimate_all(const std::vector<std::vector<double>>
 
 inline bool settled(const std::vector<estimate>& estimates) {
   return std::all_of(estimates.begin(), estimates.end(), [](const estimate& e) {
-    return e.converged && !(e.against_baseline && e.against_baseline->outcome == verdict::undecided);
+    return e.converged && (!e.against_baseline || e.against_baseline->outcome != verdict::undecided);
   });
 }
 

@@ -9,15 +9,17 @@
 
 namespace collbench::stats {
 
-/// The order in which members take their turns, round after round. Each cycle of rounds is a Williams
-/// design: every member has every position, and follows every other member, equally often. Names and
-/// rounds are shuffled anew for each cycle, so that no periodic disturbance keeps hitting one member.
+/// The order in which members take their turns, round after round. A cycle of rounds holds the rows of a
+/// Williams design equally often, so every member has every position, and follows every other member,
+/// equally often. Cycles are long and shuffled, because the intervals assume independent rounds: in a
+/// short one such as ABBA, anything periodic would favour the same member in both.
 class turn_order {
  public:
-  turn_order(std::size_t members, std::uint64_t seed)
-      : names_(members), rows_(members % 2 == 0 ? members : 2 * members), order_(members), random_(seed) {
+  turn_order(std::size_t members, std::uint64_t seed) : names_(members), order_(members), random_(seed) {
     std::iota(names_.begin(), names_.end(), 0);
-    std::iota(rows_.begin(), rows_.end(), 0);
+    while (rows_.size() < shortest_cycle) {
+      for (std::size_t row = 0; row < (members % 2 == 0 ? members : 2 * members); ++row) rows_.push_back(row);
+    }
   }
 
   [[nodiscard]] std::size_t cycle() const { return rows_.size(); }
@@ -38,6 +40,8 @@ class turn_order {
   }
 
  private:
+  static constexpr std::size_t shortest_cycle = 32;
+
   std::vector<std::size_t> names_;
   std::vector<std::size_t> rows_;
   std::vector<std::size_t> order_;

@@ -35,9 +35,6 @@ class mpi {
   using memory = host_memory;
   using tuning = detail::open_mpi_tuning;
 
-  /// Each contender gets its own communicator, so that a stray message cannot reach another.
-  static constexpr bool one_per_contender = true;
-
   explicit mpi(const group& ranks) : rank_(ranks.rank()), size_(ranks.size()) { duplicate(ranks); }
 
   mpi(const group& ranks, memory& /*space*/, const vendor_choice& choice)
@@ -80,6 +77,22 @@ class mpi {
   }
 
   void wait() {}
+
+  /// Receives what a contender sent and nobody took, before it can match the next one's receives.
+  void drop_leftovers() {
+    for (;;) {
+      MPI_Status stray{};
+      int found = 0;
+      int bytes = 0;
+      detail::check_mpi(PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, &stray), "MPI_Iprobe");
+      if (found == 0) break;
+      PMPI_Get_count(&stray, MPI_BYTE, &bytes);
+      std::vector<std::byte> bin(static_cast<std::size_t>(std::max(bytes, 0)));
+      detail::check_mpi(
+          PMPI_Recv(bin.data(), bytes, MPI_BYTE, stray.MPI_SOURCE, stray.MPI_TAG, comm_, MPI_STATUS_IGNORE),
+          "receiving a stray message");
+    }
+  }
 
   void exchange(std::span<const transfer> step) {
     if (requests_.size() < step.size()) requests_.resize(step.size());

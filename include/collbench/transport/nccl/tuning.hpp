@@ -22,9 +22,9 @@ struct nccl_tuning {
     return {};
   }
 
-  /// Further names that `--algorithm all` leaves out: a protocol, alone or after an algorithm.
-  static std::vector<std::string> variations(std::string_view collective) {
-    std::vector<std::string> names;
+  /// With the names that `--algorithm all` leaves out: a protocol, alone or after an algorithm.
+  static std::vector<std::string> with_variations(std::string_view collective) {
+    std::vector<std::string> names = algorithms(collective);
     for (const std::string& algorithm : algorithms(collective)) {
       for (const char* protocol : protocols) {
         add_once(names, std::string(protocol));
