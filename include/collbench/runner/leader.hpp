@@ -90,7 +90,7 @@ class leader {
 
   void register_case(std::size_t set, const member& m) {
     names_.insert(m.name);
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): Google Benchmark keeps it
+
     benchmark::RegisterBenchmark(m.name.c_str(), [this, set, visits = 0](benchmark::State& state) mutable {
       // Whichever member of a set is visited first measures the repetition for all.
       ++visits;
