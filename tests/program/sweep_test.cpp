@@ -29,7 +29,7 @@ TEST_CASE("a sweep's rows agree with each other and with the table") {
 TEST_CASE("every collective runs in each placement, mode and use of buffers") {
   const measured m = measure(
       "collbench --ranks 2 --sizes 96,40K --placement out,in --mode latency,pipelined --buffers fresh,reused "
-      "-r 1 -n 3");
+      "-n 3");
   CHECK(m.status == 0);
   CHECK(m.rows().size() == (9 * 2 * 2 + 2 * 2 + 1) * 4);
   CHECK(m.outcome()["skipped"].size() == (2 * 2 + 1) * 4);

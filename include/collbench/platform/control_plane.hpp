@@ -37,7 +37,7 @@ inline bool mpi_started() {
 class mpi_lifetime {
  public:
   mpi_lifetime() : ours_(!mpi_started()) {
-    // FUNNELED covers the watchdog, which never calls MPI. A higher level would add locks to what is timed.
+    // FUNNELED covers the watchdog's thread. A higher level would add locks to what is timed.
     int provided = 0;
     if (ours_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   }

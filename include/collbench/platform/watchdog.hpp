@@ -1,5 +1,5 @@
 // Ends a job that cannot end by itself: after a hang, a signal, or an error on one rank. Each rank has a
-// thread that sleeps, looks at the board, and never calls MPI.
+// thread that sleeps, looks at the board, and needs no MPI for it.
 #pragma once
 
 #include <fmt/format.h>
@@ -194,6 +194,14 @@ class watchdog {
       wait_until([&] { return std::all_of(board_.entries().begin(), board_.entries().end(), ready); }, 0.5);
       // An early exit would have the launcher kill rank 0 before it has saved.
       if (!at_home() && end.by_signal) std::this_thread::sleep_for(5 * tick);
+#ifdef MPICH
+      // Hydra reports success after any signal that it has passed on, unless a rank aborts. This thread
+      // has no right to call MPI, so an alarm stands by.
+      if (end.by_signal && ranks_ > 1) {
+        alarm(2);
+        PMPI_Abort(MPI_COMM_WORLD, end.status);
+      }
+#endif
       end.go = true;
     }
     wait_until([&] { return end.go.load(); }, 3);

@@ -70,6 +70,14 @@ class mpi {
     return {};
   }
 
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40000000 && MPICH_NUMVERSION < 40103000
+  template <collective C>
+  static std::string refuses_native(const shape& s) {
+    const bool crashes = C::name == reduce<>::name && s.in_place() && s.root != 0;
+    return crashes ? "MPICH before 4.1.3 crashes in place with a root other than 0" : "";
+  }
+#endif
+
   /// Why the vendor's algorithm would not be the one that runs on this communicator.
   template <collective C>
   [[nodiscard]] std::string probe(const vendor_choice& /*choice*/, const shape& /*s*/) const {
