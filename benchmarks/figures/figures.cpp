@@ -99,6 +99,7 @@ void verdicts(int ranks, const std::string& /*peer*/) {
     for (const char* verdict : {"faster", "slower", "same", "undecided"})
       fmt::print("; {} {:.1f}%", verdict, 100 * times[verdict] / total);
     fmt::print("\n");
+    std::fflush(stdout);
   };
   tally("native against itself", "collbench all_reduce -b 8 -e 4M -f 2 --algorithm native,native", 25);
   // Below 16 KiB, 3% of a call is less than it takes to read the clock.

@@ -23,12 +23,13 @@ std::vector<estimate> simulate(noise kind, std::size_t members, double slowdown,
   std::mt19937_64 random(seed);
   turn_order order(members, seed);
   std::vector<std::vector<double>> series(members);
-  const stopping_rule rule{.fewest_rounds = fewest_rounds_for_verdict(members - 1), .budget = 2000};
+  const stopping_rule rule{
+      .fewest_rounds = fewest_rounds_for_verdict(members - 1), .budget = 200, .answer_budget = 2000};
   double level = 100;
   std::vector<estimate> estimates;
   for (std::size_t rounds = 0;; estimates = estimate_all(series, 0.02)) {
     std::size_t block =
-        next_block(rule, {rounds, static_cast<double>(rounds), 1, rounds != 0 && settled(estimates)});
+        next_block(rule, {rounds, static_cast<double>(rounds), 1, shortfall_of(estimates, 0.02)});
     if (block == 0) return estimates;
     for (rounds += block; block != 0; --block) {
       for (const std::size_t m : order.next()) {
@@ -137,12 +138,18 @@ TEST_CASE("in a cycle, every member has each position and each predecessor equal
 }
 
 TEST_CASE("sampling stops when settled or out of budget, but never before it has an interval") {
-  const stopping_rule rule{.shortest = 1, .budget = 10};
+  const stopping_rule rule{.shortest = 1, .budget = 10, .answer_budget = 11};
   CHECK(next_block(rule, {.rounds = 2, .elapsed = 99, .seconds_per_round = 50}) == 4);
-  CHECK(next_block(rule, {.rounds = 8, .elapsed = 0.5, .seconds_per_round = 0.125, .settled = true}) == 4);
-  CHECK(next_block(rule, {.rounds = 8, .elapsed = 2, .seconds_per_round = 0.25, .settled = true}) == 0);
+  CHECK(next_block(rule,
+                   {.rounds = 8, .elapsed = 0.5, .seconds_per_round = 0.125, .lacking = shortfall::none}) ==
+        4);
+  CHECK(next_block(rule,
+                   {.rounds = 8, .elapsed = 2, .seconds_per_round = 0.25, .lacking = shortfall::none}) == 0);
   CHECK(next_block(rule, {.rounds = 100, .elapsed = 9, .seconds_per_round = 0.25}) == 4);
   CHECK(next_block(rule, {.rounds = 100, .elapsed = 10, .seconds_per_round = 0.25}) == 0);
+  CHECK(next_block(rule,
+                   {.rounds = 100, .elapsed = 10, .seconds_per_round = 0.25, .lacking = shortfall::answer}) ==
+        4);
   CHECK(next_block({.fixed_rounds = 3}, {.rounds = 3}) == 0);
 }
 

@@ -72,7 +72,6 @@ struct launch_request {
     setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
     setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
     command.emplace_back("--oversubscribe");
-    if (mpi_version().starts_with("Open MPI v4")) command.emplace_back("--quiet");
     if (request.unbound) command.insert(command.end(), {"--bind-to", "none"});
   }
   command.insert(command.end(),

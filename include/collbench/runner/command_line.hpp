@@ -198,11 +198,11 @@ class command_line {
     });
     value("precision", "P", "Sample until the median is known to this [2%]",
           [this](text v) { o_.precision = parse_precision(v); });
-    value("budget", "SECONDS", "Or for this long a case [0.05; in a comparison, 0.5]",
+    value("budget", "SECONDS", "Or for this long a case [0.05 to 3, as needed]",
           [this](text v) { o_.budget = parse_seconds(v); });
     value("n,iters", "N", "Or take exactly this many samples",
           [this](text v) { o_.samples = parse_whole(v, 1, stats::most_rounds); });
-    value("w,warmup_iters", "N", "Warm-up calls [those of 0.5 ms]",
+    value("w,warmup_iters", "N", "Warm-up calls [2, or those of 0.5 ms]",
           [this](text v) { o_.warmup_calls = parse_whole(v, 0, stats::most_rounds); });
     value("c,check", "N", "Checked rounds at least; 0 turns validation off [1]",
           [this](text v) { o_.checks = parse_whole(v, 0, stats::most_rounds); });

@@ -22,6 +22,10 @@ inline std::string job_header(const job_facts& facts) {
   if (facts.oversubscribed)
     text += "\nThere are more ranks than CPUs, so times show the scheduler and not the library.";
   if (facts.shared_gpus) text += "\nRanks share GPUs, so times say nothing about ranks with a GPU each.";
+  if (!facts.optimised)
+    text +=
+        "\nThis program was compiled without optimisation, so its own algorithms are slower than they need "
+        "be.";
   return text + "\n";
 }
 

@@ -40,7 +40,9 @@ inline exit_status run_sweeps(const control_plane& control, const registry& entr
     if (world.leads()) out.abandon(status, reason);
   });
   stage on(control, guard, o);
-  const job_facts facts = survey(on, transports);
+  job_facts facts = survey(on, transports);
+  facts.optimised =
+      std::all_of(entries.begin(), entries.end(), [](const auto& entry) { return entry->optimised; });
   protocol ranks(on, cases);
   if (!world.leads()) return ranks.serve();
   const exit_status status =

@@ -15,6 +15,7 @@ struct job_facts {
   std::vector<std::string> libraries;
   bool oversubscribed = false;
   bool shared_gpus = false;
+  bool optimised = true;
 };
 
 /// Collective over the world. Opens the memory that the transports need.

@@ -137,16 +137,15 @@ class measurement {
 
   void warm_up() {
     const std::size_t further_checks = std::max<std::size_t>(o_->checks, 1) - 1;
-    const std::size_t fewest = divide_up(o_->warmup_calls.value_or(1), calls_) + further_checks;
+    // The second call is still slow: allocators and page pinning adapt to the first.
+    const std::size_t fewest = divide_up(o_->warmup_calls.value_or(2), calls_) + further_checks;
     const double shortest =
         std::max(o_->warmup_calls ? 0 : shortest_warm_up, o_->benchmark.min_warmup_seconds);
     run_blocks(
         [&](std::size_t done, double elapsed) {
-          // A library may set itself up in the first call, and its allocator in the second.
-          const bool too_soon = elapsed < shortest || (!o_->warmup_calls && done == 1 && elapsed < 0.01);
-          return std::min(done < fewest ? fewest - done
-                          : too_soon    ? std::max<std::size_t>(done / 2, 1)
-                                        : 0,
+          return std::min(done < fewest        ? fewest - done
+                          : elapsed < shortest ? std::max<std::size_t>(done / 2, 1)
+                                               : 0,
                           stats::most_rounds_per_block);
         },
         false);
@@ -158,16 +157,19 @@ class measurement {
         .fixed_rounds = history_->rounds != 0 ? history_->rounds : o_->samples,
         .fewest_rounds = members > 1 ? stats::fewest_rounds_for_verdict(members - 1) : stats::fewest_samples,
         .shortest = std::max(std::min(shortest_sampling, o_->budget.value_or(1)), o_->benchmark.min_seconds),
-        .budget = o_->budget.value_or(members > 1 ? 0.5 : 0.05) * static_cast<double>(members)};
+        .budget = o_->budget.value_or(members > 1 ? 0.25 : 0.05) * static_cast<double>(members),
+        .answer_budget = o_->budget.value_or(members > 1 ? 3 : 0.5) * static_cast<double>(members)};
     if (seconds_per_round_ == 0) seconds_per_round_ = rule.shortest + 1;
     run_blocks(
         [&](std::size_t done, double elapsed) {
           history_->rounds = done;
-          const bool settled = done != 0 && rule.fixed_rounds == 0 && stats::settled(estimates());
+          const bool asks = done != 0 && rule.fixed_rounds == 0;
+          const stats::shortfall lacking =
+              asks ? stats::shortfall_of(estimates(), o_->precision) : stats::shortfall::precision;
           return stats::next_block(rule, {.rounds = done,
                                           .elapsed = elapsed,
                                           .seconds_per_round = seconds_per_round_,
-                                          .settled = settled});
+                                          .lacking = lacking});
         },
         true);
   }

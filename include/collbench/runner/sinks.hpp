@@ -43,6 +43,7 @@ class json_sink final : public sink {
     ours["validated"] = o.checks != 0;
     ours["seed"] = o.seed;
     ours["clock_tick"] = clock_tick();
+    ours["optimised"] = facts.optimised;
     ours["oversubscribed"] = facts.oversubscribed;
     ours["shared_gpus"] = facts.shared_gpus;
     for (std::size_t rank = 0; rank < facts.host_of_rank.size(); ++rank) {

@@ -36,24 +36,33 @@ inline std::vector<estimate> estimate_all(const std::vector<std::vector<double>>
   return estimates;
 }
 
-inline bool settled(const std::vector<estimate>& estimates) {
-  return std::all_of(estimates.begin(), estimates.end(), [](const estimate& e) {
-    return e.converged && (!e.against_baseline || e.against_baseline->outcome != verdict::undecided);
-  });
+/// What further samples could still bring. There is no answer yet while a verdict is undecided, or an
+/// interval is ten times too wide.
+enum class shortfall : std::uint8_t { none, precision, answer };
+
+inline shortfall shortfall_of(const std::vector<estimate>& estimates, double precision) {
+  shortfall worst = shortfall::none;
+  for (const estimate& e : estimates) {
+    if (e.against_baseline && e.against_baseline->outcome == verdict::undecided) return shortfall::answer;
+    if (!e.time.within(10 * precision)) return shortfall::answer;
+    if (!e.converged) worst = shortfall::precision;
+  }
+  return worst;
 }
 
 struct stopping_rule {
   std::size_t fixed_rounds = 0;  ///< When set, nothing else counts.
   std::size_t fewest_rounds = fewest_samples;
-  double shortest = 0;  ///< Seconds to sample even when the first samples happen to agree.
-  double budget = 0;    ///< Seconds after which to stop unsettled.
+  double shortest = 0;       ///< Seconds to sample even when the first samples happen to agree.
+  double budget = 0;         ///< Seconds after which to give up on the precision.
+  double answer_budget = 0;  ///< And on an answer.
 };
 
 struct sampling_progress {
   std::size_t rounds = 0;
   double elapsed = 0;
   double seconds_per_round = 0;
-  bool settled = false;
+  shortfall lacking = shortfall::precision;
 };
 
 /// The rounds in the next block; 0 to stop.
@@ -66,8 +75,9 @@ inline std::size_t next_block(const stopping_rule& rule, const sampling_progress
   };
   const std::size_t missing = rule.fewest_rounds - std::min(rule.fewest_rounds, now.rounds);
   const std::size_t required = std::max(missing, rounds_until(rule.shortest));
-  if (required != 0 || now.settled) return std::min(required, most_rounds_per_block);
-  return std::min(rounds_until(rule.budget), std::max<std::size_t>(now.rounds / 2, 3));
+  if (required != 0 || now.lacking == shortfall::none) return std::min(required, most_rounds_per_block);
+  const double budget = now.lacking == shortfall::answer ? rule.answer_budget : rule.budget;
+  return std::min(rounds_until(budget), std::max<std::size_t>(now.rounds / 2, 3));
 }
 
 }  // namespace collbench::stats
