@@ -75,7 +75,7 @@ class host_memory final : public detail::memory_space {
   }
 
  private:
-  // Each chunk is rewritten while the check still has it in the first-level cache. The C library's
+  // Each stretch is rewritten while the check still has it in the first-level cache. The C library's
   // routines are vectorised for this CPU even in a debug build.
   [[nodiscard]] const std::byte* visit(const detail::pass& p, const detail::segment& s,
                                        std::size_t slot) const {
@@ -84,8 +84,12 @@ class host_memory final : public detail::memory_space {
     if (!checks && !writes) return nullptr;
     std::byte* data = p.base + slot * p.stride + s.offset;
     const auto salt = static_cast<std::uint32_t>(slot);
+    constexpr std::size_t step = 512;
     for (std::size_t at = 0, bytes = 0; at < s.bytes; at += bytes) {
-      bytes = s.bytes - at;
+      bytes = std::min(s.bytes - at, step);
+      // Hardware prefetchers stop at each page. Asking ahead, a little at a time, halves a large pass.
+      for (std::size_t ahead = at + 8_KiB; ahead < std::min(at + 8_KiB + step, s.bytes); ahead += 64)
+        __builtin_prefetch(data + ahead, 1);
       for (const std::size_t from : {s.before.from, s.after.from}) {
         const std::size_t rest_of_chunk = detail::chunk_bytes - (from + at) % detail::chunk_bytes;
         bytes = std::min(bytes, rest_of_chunk);
