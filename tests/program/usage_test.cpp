@@ -75,7 +75,7 @@ TEST_CASE("a vendor's algorithm is refused where it would not run") {
   CHECK(measure(command).rows().size() == 2);
   for (const auto& [setting, reason] :
        {std::pair{"OMPI_MCA_coll_tuned_use_dynamic_rules=0", "use_dynamic_rules=1"},
-        std::pair{"OMPI_MCA_coll_basic_priority=90", "coll/basic outranks coll/tuned"}}) {
+        std::pair{"OMPI_MCA_coll_basic_priority=35", "coll/basic outranks coll/tuned"}}) {
     const measured m = measure(words{"env", setting} + command);
     CHECK(m.rows().size() == 1);
     CHECK_THAT(m.outcome()["skipped"].at(0)["reason"], has(reason));

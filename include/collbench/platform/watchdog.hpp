@@ -159,8 +159,7 @@ class watchdog {
       text += concat("\n  rank", ranks.size() == 1 ? " " : "s ", number_ranges(ranks), ": ",
                      words_for(static_cast<phase>(p)).rank_is);
     }
-    const std::size_t unseen = static_cast<std::size_t>(ranks_) - seen.size();
-    return unseen == 0 ? text : concat(text, "\n  the ", unseen, " on other hosts: not known");
+    return std::cmp_equal(seen.size(), ranks_) ? text : concat(text, "\n  ranks on other hosts: not known");
   }
 
   /// The first rank of a host to announce an end is the one that is heard.

@@ -52,7 +52,9 @@ class leader {
     relay file(*this, true);
     std::ostringstream no_match;
     display.SetErrorStream(&no_match);
-    if (benchmark::RunSpecifiedBenchmarks(&display, &file) != 0)
+    // Given ".", its default, Google Benchmark copies its list once for each case. "^" matches the same.
+    const bool everything = contains({"", "all", "."}, o_->benchmark.filter);
+    if (benchmark::RunSpecifiedBenchmarks(&display, &file, everything ? "^" : o_->benchmark.filter) != 0)
       return o_->benchmark.list ? exit_status::ok : out_->complete();
     complain(why_nothing_runs());
     return exit_status::bad_usage;
