@@ -41,7 +41,6 @@ class stage {
   }
 
   [[nodiscard]] memory_space& memory(const memory_traits* kind) const { return *memories_.at(kind); }
-  [[nodiscard]] const auto& memories() const { return memories_; }
 
   /// Collective over the world the first time that a name is seen.
   team& team_for(const std::string& name, membership mine) {
