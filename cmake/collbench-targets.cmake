@@ -48,4 +48,4 @@ add_library(collbench_main STATIC EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/ma
 add_library(collbench::main ALIAS collbench_main)
 target_link_libraries(collbench_main PUBLIC collbench_runner)
 
-include("${CMAKE_CURRENT_LIST_DIR}/collbench-nccl.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/collbench-optional.cmake")

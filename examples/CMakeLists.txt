@@ -6,6 +6,11 @@ foreach(example five_lines portable_ring existing_function custom_collective cus
   set_tests_properties(example.${example} example.${example}.check PROPERTIES PROCESSORS 2)
 endforeach()
 
+if(TARGET collbench::ucx)
+  add_executable(ucx_settings ucx_settings.cpp)
+  target_link_libraries(ucx_settings PRIVATE collbench::ucx)
+endif()
+
 if(TARGET collbench::nccl)
   set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "nvcc")
   set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "GPU architectures for the examples; later GPUs compile the PTX")

@@ -30,8 +30,10 @@ struct mailboxes {
   mailbox* of[most_ranks];
 };
 
-__global__ void add_all_inputs(mailboxes boxes, int rank, int ranks, unsigned call, const float* in,
-                               float* out, std::size_t count) {
+__global__ void add_all_inputs(mailboxes boxes, int rank, int ranks, const float* in, float* out,
+                               std::size_t count) {
+  // Counted on the GPU, so that the launches of a CUDA graph count too.
+  const unsigned call = boxes.of[rank]->arrived[blockIdx.x][rank] + 1;
   const std::size_t first = blockIdx.x * threads + threadIdx.x;
   for (std::size_t i = first; i < count; i += blocks * threads)
     boxes.of[rank]->vector(call, count)[i] = in[i];
@@ -79,7 +81,6 @@ class shared_mailboxes {
   }
 
   mailboxes boxes{};
-  unsigned calls = 0;
 
  private:
   const group& ranks_;
@@ -95,8 +96,8 @@ struct one_shot {
   static shared_mailboxes prepare(comm<nccl>& c, shape s) { return {c.group(), s.count}; }
 
   void operator()(comm<nccl>& c, call<all_reduce<float>> a, shared_mailboxes& shared) const {
-    add_all_inputs<<<blocks, threads, 0, c.backend().stream>>>(
-        shared.boxes, c.rank(), c.size(), ++shared.calls, a.in.data(), a.out.data(), a.count);
+    add_all_inputs<<<blocks, threads, 0, c.backend().stream>>>(shared.boxes, c.rank(), c.size(), a.in.data(),
+                                                               a.out.data(), a.count);
   }
 };
 

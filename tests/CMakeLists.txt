@@ -44,6 +44,12 @@ add_suite(program)
 add_test(NAME program COMMAND program_tests)
 set_tests_properties(program PROPERTIES RUN_SERIAL TRUE)
 
+foreach(part UCX UCC)
+  if(collbench_has_${part})
+    target_compile_definitions(program_tests PRIVATE COLLBENCH_WITH_${part})
+  endif()
+endforeach()
+
 find_file(COLLBENCH_COMPARE_PY compare.py PATHS /usr/share/benchmark NO_DEFAULT_PATH)
 if(COLLBENCH_COMPARE_PY)
   target_compile_definitions(program_tests PRIVATE COLLBENCH_COMPARE_PY="${COLLBENCH_COMPARE_PY}"

@@ -21,7 +21,7 @@ TEST_CASE("NCCL runs every collective that it has, and skips the others") {
   const measured m = measure("collbench --sizes 1K,1M --placement out,in -n 3" + on(ranks));
   CAPTURE(ranks, m.err);
   CHECK(m.status == 0);
-  CHECK(m.rows().size() == (ranks == 1 ? 32U : 34U));
+  CHECK(m.rows().size() == (ranks == 1 ? 34U : 36U));
   CHECK(m.rows_with("/nccl/native/world/inherit/out/pipelined/fresh/").at(0)["ranks"] == ranks);
   CHECK_THAT(m.out,
              has("nccl has no scan of its own") && has("NCCL has no all_to_all in place") && has("NCCL 2."));
@@ -35,12 +35,13 @@ TEST_CASE("NCCL runs every collective that it has, and skips the others") {
 }
 
 TEST_CASE("every type and operator is right, in NCCL's kernels and in ours") {
-  const int ranks = GENERATE(2, 8);
+  const int ranks = GENERATE(2, 3, 8);
   const measured m =
       measure("collbench all_reduce -d all -o all --algorithm native,ring --sizes 33000 --mode latency -n 2" +
               on(ranks));
   CHECK(m.status == 0);
-  CHECK(m.rows().size() == 12 * 4 * 2 - 2 * 4);
+  CHECK(m.rows_with("/native/").size() == 12 * 5);
+  CHECK(m.rows_with("/ring/").size() == 14 * 4);
 }
 
 TEST_CASE("both modes work with each use of buffers") {
@@ -101,9 +102,66 @@ TEST_CASE("ranks do not share a GPU unasked, and a size beyond it is skipped") {
 
 TEST_CASE("the one-shot kernel is right beside NCCL") {
   const int ranks = GENERATE(2, 8);
-  const measured m = measure("one_shot -n 5 --placement out,in" + on(ranks));
+  const measured m = measure("one_shot -n 5 --placement out,in -G 2" + on(ranks));
   CHECK(m.status == 0);
   CHECK(m.rows_with("/one_shot/").size() == 10);
   check_all_right("one_shot --check-only --algorithm one_shot --counts 1,7,5000" + on(std::min(ranks, 3)),
                   "all_reduce f32 sum, nccl one_shot");
+}
+
+TEST_CASE("graphs, registered buffers, groups and unaligned buffers are right") {
+  const auto [option, part] = GENERATE(table<std::string, std::string>(
+      {{"-G 3", "/graph:3/"},
+       {"-R 1", "/requested:buffers/"},
+       {"-R 2", "/requested:window/"},
+       {"-m 4", "/grouped:4/"},
+       {"-u 1", "/unaligned:1/"},
+       {"-G 2 -R 1 -m 2 --buffers rotating", "/graph:2/requested:buffers/grouped:2/"},
+       {"-z 1", "/lockstep/"}}));
+  const measured m = measure(
+      "collbench all_reduce broadcast --algorithm native,ring,binomial --sizes 1K,3M --placement out,in -n "
+      "3 " +
+      option + on(2));
+  CAPTURE(option, m.err);
+  CHECK(m.status == 0);
+  CHECK(m.rows_with(part).size() == (option.find("-m") == std::string::npos ? 16U : 8U));
+  if (option == "-G 3") CHECK(m.rows().at(0)["iterations"].get<int>() % 9 == 0);
+}
+
+TEST_CASE("a graph's replays are validated") {
+  check_that_every_flaw_is_caught(program("gpu_subject -G 1 --buffers rotating" + on(2)));
+}
+
+TEST_CASE("a row shows what NCCL picked") {
+  const std::string graph = GENERATE("", " -G 1");
+  const measured m = measure(
+      "collbench all_reduce --sizes 64,1M -n 1 --algorithm native,nccl:tree:simple,nccl:ring:ll,ring" +
+      graph + on(2));
+  CHECK_THAT(m.rows_with("/native/").at(0)["chosen"], has(":ll"));
+  CHECK(m.rows_with("/nccl:tree:simple/").at(1)["chosen"] == "tree:simple");
+  CHECK(m.rows_with("/nccl:ring:ll/").at(1)["chosen"] == "ring:ll");
+  CHECK_FALSE(m.rows_with("/nccl/ring/").at(0).contains("chosen"));
+}
+
+TEST_CASE("a collective overlaps with a kernel on another stream") {
+  const measured m = measure("collbench all_reduce --mode overlap --sizes 4M -n 10" + on(2));
+  CHECK(m.status == 0);
+  CHECK(m.rows().at(0)["overlap"] > 0);
+}
+
+TEST_CASE("host and device memory are compared in one mode") {
+  const measured m = measure("collbench all_reduce --transport mpi,nccl --sizes 64K -n 6" + on(2));
+  CHECK(m.rows_with("/pipelined/").size() == 2);
+  CHECK(m.rows().at(1)["baseline"] == m.rows().at(0)["name"]);
+}
+
+TEST_CASE("MPI and UCX are right on device memory, or say that they do not take it") {
+  const std::string transport = GENERATE("mpi", "ucx");
+  const finished f =
+      run(program("collbench all_reduce all_to_all_v broadcast --check-only --counts 1,1025,70000 --memory "
+                  "cuda --algorithm ring,pairwise,binomial --transport " +
+                  transport + on(2)));
+  CAPTURE(f.out, f.err);
+  if (f.status == 0) CHECK_THAT(f.out, has("right    all_reduce f32 sum, " + transport + "_cuda ring"));
+  if (f.status != 0) CHECK_THAT(f.err, has("does not take CUDA memory") || has("built without ucx"));
 }

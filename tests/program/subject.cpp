@@ -62,6 +62,28 @@ struct wears_out {
   }
 };
 
+/// Its barrier on one rank takes a millisecond, and needs no CPU for that.
+struct timer {
+  static constexpr std::string_view name = "timer";
+  using memory = host_memory;
+
+  explicit timer(const group& /*ranks*/) {}
+
+  void start(const call<barrier>& /*a*/) { done = detail::clock::now() + std::chrono::milliseconds(1); }
+
+  void native(const call<barrier>& a) {
+    start(a);
+    wait();
+  }
+
+  void wait() const {
+    while (detail::clock::now() < done) {
+    }
+  }
+
+  detail::clock::time_point done;
+};
+
 struct pairs {
   static constexpr std::string_view name = "pairs";
   static membership place(const machine& /*job*/, int rank) { return {rank / 2, -rank}; }
@@ -108,6 +130,7 @@ int main(int argc, char** argv) {
                   troubled("crashes", 1, [] { std::raise(SIGSEGV); }),
                   troubled("dies_0", 0, [] { std::raise(SIGKILL); }),
                   troubled("dies_1", 1, [] { std::raise(SIGKILL); }), troubled("not\xff\"utf8", -1, nullptr));
+  add<timer, barrier>();
   add<mpi, scan<int>, pairs, stacked>().bytes(8);
   add<mpi, gather<int>, alone, beyond>().bytes(64);
   if (detail::environment("SUBJECT_EXTRA_CASE")) add<mpi, summed>().bytes(16);

@@ -21,6 +21,10 @@ TEST_CASE("bad usage stops every rank with one message") {
   check_refused(mpiexec(2) + program("collbench --benchmark_frob=1"), "unknown option '--benchmark_frob=1'");
   check_refused(mpiexec(2) + program("collbench --ranks 3"), "--ranks asks for 3, but 2 were started");
   check_refused(mpiexec(2) + program("collbench -g 4"), "start 8 ranks, one for each GPU, with -g 1");
+  check_refused(mpiexec(2) + program("collbench allreduce -t 2 -b 8 -g3"),
+                "mpiexec -n 12 " COLLBENCH_BIN_DIR "/collbench allreduce -b 8 -g 1");
+  check_refused(program("collbench all_reduce -G 2"), "mpi cannot be captured in a CUDA graph");
+  check_refused(program("collbench all_reduce -R 1"), "mpi cannot register buffers");
   check_refused(program("collbench broadcast --ranks 2 -r 2"), "root 2 is outside a group of 2");
   check_refused(program("collbench --ranks 2 --benchmark_out=/nowhere/r.json"),
                 "cannot write /nowhere/r.json");

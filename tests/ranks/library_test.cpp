@@ -12,7 +12,9 @@ TEST_CASE("MPI's collectives and the whole library are right") {
   const check_report report = check_transport<mpi>();
   CHECK(report);
   CHECK_THAT(report.text, has("right    all_reduce f32 sum, mpi double_binary_tree") &&
-                              has("right    barrier, mpi native"));
+                              has("right    barrier, mpi native") &&
+                              has("right    all_to_all_v f32, mpi nonblocking") &&
+                              has("right    scan f32 sum, mpi persistent"));
 }
 
 TEST_CASE("the library is right for every type and operator") {

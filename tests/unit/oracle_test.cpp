@@ -33,7 +33,7 @@ long double reduce_in_type(std::vector<long double> values, datatype type, reduc
 TEST_CASE("inputs reduce exactly in any order, for narrow types on 1,000 ranks too") {
   std::mt19937_64 random(7);
   for (const datatype_info& type : datatypes) {
-    for (const reduction op : reductions) {
+    for (const reduction op : std::span(reductions).first(4)) {
       for (const int ranks : {1, 2, 3, 31, 32, 64, 1000}) {
         const oracle values(type.type, op, ranks);
         for (std::size_t index = 0; index < 40; ++index) {
@@ -56,7 +56,7 @@ TEST_CASE("inputs reduce exactly in any order, for narrow types on 1,000 ranks t
 
 TEST_CASE("any rank that stands in for another changes the result, for narrow types on 1,000 ranks too") {
   const datatype type = GENERATE(datatype::i8, datatype::u8, datatype::bf16, datatype::f32);
-  const reduction op = GENERATE(from_range(reductions));
+  const reduction op = GENERATE(reduction::sum, reduction::prod, reduction::min, reduction::max);
   constexpr int ranks = 1000;
   const oracle values(type, op, ranks);
   for (const int missing : {0, 1, 500, 999}) {
@@ -76,7 +76,38 @@ TEST_CASE("any rank that stands in for another changes the result, for narrow ty
   }
 }
 
-TEST_CASE("16-bit floats have the standard encodings") {
+TEST_CASE("an average of floats is the same whether the division comes first or last") {
+  std::mt19937_64 random(5);
+  for (const datatype_info& type : datatypes) {
+    for (const int ranks : {1, 2, 3, 5, 6, 7, 8, 41, 49, 64, 1000}) {
+      if (!type.is_float || ranks > most_ranks_to_average(type.type)) continue;
+      const oracle values(type.type, reduction::avg, ranks);
+      const long double share = in_type(1.0L / ranks, type.type);
+      for (std::size_t index = 0; index < 40; ++index) {
+        std::vector<long double> inputs;
+        std::vector<long double> scaled;
+        for (int rank = 0; rank < ranks; ++rank) {
+          inputs.push_back(decode(values.element(rank, 1, index), type.type));
+          scaled.push_back(in_type(inputs.back() * share, type.type));
+        }
+        const long double expected = decode(values.element(0, ranks, index), type.type);
+        const long double sum = reduce_in_type(inputs, type.type, reduction::sum, random);
+        CAPTURE(type.name, ranks, index);
+        REQUIRE(reduce_in_type(scaled, type.type, reduction::sum, random) == expected);
+        REQUIRE(in_type(sum * share, type.type) == expected);
+        REQUIRE(in_type(sum / ranks, type.type) == expected);
+      }
+    }
+  }
+}
+
+TEST_CASE("narrow floats have the standard encodings") {
+  CHECK(encode(-15, datatype::f8e4m3) == 0xd7);
+  CHECK(encode(7, datatype::f8e5m2) == 0x47);
+  CHECK(decode(0x7e, datatype::f8e4m3) == 448);
+  CHECK(decode(0x01, datatype::f8e4m3) == 0.001953125L);
+  CHECK(std::isnan(decode(0x7f, datatype::f8e4m3)));
+  CHECK(std::isinf(decode(0x7c, datatype::f8e5m2)));
   CHECK(encode(1, datatype::f16) == 0x3c00);
   CHECK(encode(-2047, datatype::f16) == 0xe7ff);
   CHECK(encode(0, datatype::f16) == 0);

@@ -28,6 +28,13 @@ auto prepared_state(A& algorithm, comm<X>& c, const shape& s) {
 template <class A, transport X>
 using state_of = decltype(prepared_state(std::declval<A&>(), std::declval<comm<X>&>(), shape{}));
 
+/// An algorithm that ties something to each call's buffers, and gets that as its third argument.
+template <class A, class X, class C>
+concept binds_buffers = requires(A& algorithm, comm<X>& c, const call<C>& a) { algorithm.bind(c, a); };
+
+template <class A, transport X, collective C>
+using binding_of = decltype(std::declval<A&>().bind(std::declval<comm<X>&>(), call<C>{}));
+
 /// An algorithm that serves several collectives may take the collective as a first argument.
 template <collective C, class A>
 std::size_t scratch_count_of(const A& algorithm, const shape& s) {
@@ -70,8 +77,9 @@ concept named_algorithm = std::copy_constructible<A> && requires(const A& algori
 };
 
 template <class A, class X, class C>
-concept algorithm_for = named_algorithm<A> && transport<X> && collective<C> &&
-                        (std::invocable<A&, comm<X>&, const call<C>&> ||
-                         std::invocable<A&, comm<X>&, const call<C>&, detail::state_of<A, X>&>);
+concept algorithm_for =
+    named_algorithm<A> && transport<X> && collective<C> &&
+    (std::invocable<A&, comm<X>&, const call<C>&> ||
+     std::invocable<A&, comm<X>&, const call<C>&, detail::state_of<A, X>&> || detail::binds_buffers<A, X, C>);
 
 }  // namespace collbench

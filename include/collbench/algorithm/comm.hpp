@@ -89,6 +89,7 @@ class comm {
 
   /// out = a op b, element by element. `out` may be `a` or `b`.
   template <reduction_operator Op, element T>
+    requires(!std::same_as<Op, op::avg>)
   void reduce(Op /*op*/, view<T> out, std::type_identity_t<view<const T>> a,
               std::type_identity_t<view<const T>> b) {
     if (out.size() != a.size()) detail::throw_unequal("reduce", out.size(), a.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <collbench/algorithm/comm.hpp>
+#include <collbench/collective/all_to_all_v.hpp>
 #include <collbench/collective/gather.hpp>
 #include <collbench/collective/ping_pong.hpp>
 #include <collbench/collective/scatter.hpp>
@@ -13,15 +14,16 @@ namespace collbench {
 struct direct {
   static constexpr std::string_view name = "direct";
 
-  /// Room for the root's step, so that a call allocates nothing.
+  /// Room for a step with every peer, so that a call allocates nothing.
   template <point_to_point X>
   static std::vector<transfer> prepare(comm<X>& c, shape /*s*/) {
-    return std::vector<transfer>(static_cast<std::size_t>(c.size() - 1));
+    return std::vector<transfer>(2 * static_cast<std::size_t>(c.size() - 1));
   }
 
   template <point_to_point X, element T>
-  void operator()(comm<X>& c, call<gather<T>> a, std::vector<transfer>& step) const {
+  void operator()(comm<X>& c, call<gather<T>> a, std::vector<transfer>& room) const {
     if (c.rank() != a.root) return c.exchange(to(a.root, a.in));
+    const std::span step = std::span(room).first(room.size() / 2);
     for (int distance = 1; transfer & t : step) {
       const int peer = c.around(distance++);
       t = from(peer, a.out.chunk(peer, c.size()));
@@ -31,14 +33,26 @@ struct direct {
   }
 
   template <point_to_point X, element T>
-  void operator()(comm<X>& c, call<scatter<T>> a, std::vector<transfer>& step) const {
+  void operator()(comm<X>& c, call<scatter<T>> a, std::vector<transfer>& room) const {
     if (c.rank() != a.root) return c.exchange(from(a.root, a.out));
+    const std::span step = std::span(room).first(room.size() / 2);
     for (int distance = 1; transfer & t : step) {
       const int peer = c.around(distance++);
       t = to(peer, a.in.chunk(peer, c.size()));
     }
     c.exchange(step);
     c.copy(a.out, a.in.chunk(a.root, c.size()));
+  }
+
+  template <point_to_point X, element T>
+  void operator()(comm<X>& c, call<all_to_all_v<T>> a, std::vector<transfer>& step) const {
+    transfer* next = step.data();
+    for (int distance = 1; distance < c.size(); ++distance) {
+      *next++ = to(c.around(distance), a.blocks->in.block(a.in, c.around(distance)));
+      *next++ = from(c.around(-distance), a.blocks->out.block(a.out, c.around(-distance)));
+    }
+    c.exchange(step);
+    c.copy(a.blocks->out.block(a.out, c.rank()), a.blocks->in.block(a.in, c.rank()));
   }
 
   template <point_to_point X, element T>

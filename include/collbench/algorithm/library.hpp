@@ -22,7 +22,7 @@ namespace collbench::detail {
 template <transport X, collective C, class F>
 void for_each_library_algorithm(F f) {
   const auto offer = [&]<class A>(A algorithm) {
-    if constexpr (algorithm_for<A, X, C>) f(algorithm);
+    if constexpr (algorithm_for<A, X, C> && !std::same_as<typename C::operator_type, op::avg>) f(algorithm);
   };
   [&](auto... algorithms) {
     (offer(algorithms), ...);

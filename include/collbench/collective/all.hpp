@@ -3,6 +3,7 @@
 #include <collbench/collective/all_gather.hpp>
 #include <collbench/collective/all_reduce.hpp>
 #include <collbench/collective/all_to_all.hpp>
+#include <collbench/collective/all_to_all_v.hpp>
 #include <collbench/collective/barrier.hpp>
 #include <collbench/collective/broadcast.hpp>
 #include <collbench/collective/gather.hpp>
@@ -21,6 +22,6 @@ struct collective_list {};
 /// The built-in collectives, with their types and operators left to the command line.
 using all_collectives =
     collective_list<all_reduce<>, all_gather<>, reduce_scatter<>, broadcast<>, reduce<>, all_to_all<>,
-                    gather<>, scatter<>, scan<>, barrier, send_recv<>, ping_pong<>>;
+                    all_to_all_v<>, gather<>, scatter<>, scan<>, barrier, send_recv<>, ping_pong<>>;
 
 }  // namespace collbench

@@ -11,6 +11,8 @@ struct all_gather : collective_defaults<T> {
   static constexpr bool block_per_rank = true;
 
   static double bus_factor(int ranks) { return detail::others_share(ranks); }
+  static bool repeats_in_place(int /*ranks*/) { return true; }
+
   static layout buffers(shape s, int rank) {
     return {.in = s.count, .out = s.blocks(s.ranks), .in_at = s.blocks(rank)};
   }

@@ -11,6 +11,8 @@ struct reduce_scatter : collective_defaults<T, Op> {
   static constexpr bool block_per_rank = true;
 
   static double bus_factor(int ranks) { return detail::others_share(ranks); }
+  static bool repeats_in_place(int ranks) { return ranks == 1; }
+
   static layout buffers(shape s, int rank) {
     return {.in = s.blocks(s.ranks), .out = s.count, .out_at = s.blocks(rank)};
   }

@@ -44,21 +44,25 @@ using default_operator = std::conditional_t<std::same_as<T, any_type>, op::any, 
 template <class T, class Op = op::none>
 struct collective_defaults : detail::collective_base {
   static_assert(detail::holds<element<T>>,
-                "collbench: the element type must be an integer of 8 to 64 bits, float, double, f16, bf16 "
-                "or any_type");
+                "collbench: the element type must be an integer of 8 to 64 bits, float, double, f16, bf16, "
+                "f8e4m3, f8e5m2 or any_type");
   static_assert(detail::holds<reduction_operator<Op>>,
-                "collbench: the operator must be op::sum, op::prod, op::min, op::max or op::any");
+                "collbench: the operator must be op::sum, op::prod, op::min, op::max, op::avg or op::any");
   using element_type = std::conditional_t<element<T>, T, any_type>;
   using operator_type = std::conditional_t<reduction_operator<Op>, Op, op::any>;
 
   static constexpr bool rooted = false;
   static constexpr bool block_per_rank = false;  ///< A size covers `ranks` blocks of `count` elements.
+  static constexpr bool uneven = false;          ///< Blocks follow the shape's traffic.
   static constexpr bool has_in_place = true;
   static constexpr bool carries_data = true;  ///< Without data, the check is that no rank leaves early.
   static constexpr int min_ranks = 1;
   static constexpr int legs = 1;  ///< A call's time is divided by this.
 
   static double bus_factor(int /*ranks*/) { return 1; }
+
+  /// Whether a call in place leaves its input as it was, so that another can follow on the same buffer.
+  static bool repeats_in_place(int /*ranks*/) { return false; }
 };
 
 template <class C>
@@ -66,6 +70,35 @@ concept collective = std::derived_from<C, detail::collective_base> && requires(s
   { C::name } -> std::convertible_to<std::string_view>;
   { C::buffers(s, rank) } -> std::same_as<layout>;
   { C::expected(s, rank) } -> std::same_as<std::vector<piece>>;
+};
+
+/// How one rank's buffer is divided among its peers, in elements, as MPI_Alltoallv takes it.
+struct partition {
+  std::vector<int> counts;
+  std::vector<int> offsets;
+
+  template <class T>
+  [[nodiscard]] view<T> block(view<T> all, int peer) const {
+    const auto index = static_cast<std::size_t>(peer);
+    return all.slice(static_cast<std::size_t>(offsets[index]), static_cast<std::size_t>(counts[index]));
+  }
+};
+
+struct partitions {
+  partition in;
+  partition out;
+
+  partitions() = default;
+  partitions(const shape& s, int rank) {
+    const auto append = [](partition& p, std::size_t count) {
+      p.offsets.push_back(p.counts.empty() ? 0 : p.offsets.back() + p.counts.back());
+      p.counts.push_back(static_cast<int>(count));
+    };
+    for (int peer = 0; peer < s.ranks; ++peer) {
+      append(in, s.sent(rank, peer));
+      append(out, s.sent(peer, rank));
+    }
+  }
 };
 
 /// One rank's arguments to one call.
@@ -80,6 +113,7 @@ struct call {
   int root = 0;
   reduction op = reduction::none;
   bool in_place = false;
+  const partitions* blocks = nullptr;  ///< Only where they are uneven.
 };
 
 namespace detail {

@@ -19,6 +19,10 @@ class group {
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
   virtual void barrier() const = 0;
+
+  /// A barrier that calls `progress(context)` while it waits, for a library that moves data only then.
+  virtual void barrier_while(void (*progress)(void* context), void* context) const = 0;
+
   virtual void broadcast_bytes(std::span<std::byte> bytes, int root) const = 0;
   virtual void all_gather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) const = 0;
 

@@ -8,13 +8,14 @@
 
 namespace collbench {
 
-enum class reduction : std::uint8_t { sum, prod, min, max, none };
+enum class reduction : std::uint8_t { sum, prod, min, max, avg, none };
 
-inline constexpr std::array<reduction, 4> reductions{reduction::sum, reduction::prod, reduction::min,
-                                                     reduction::max};
+inline constexpr std::array<reduction, 5> reductions{reduction::sum, reduction::prod, reduction::min,
+                                                     reduction::max, reduction::avg};
 
 constexpr std::string_view name_of(reduction op) {
-  return std::array<std::string_view, 5>{"sum", "prod", "min", "max", "none"}[static_cast<std::size_t>(op)];
+  return std::array<std::string_view, 6>{
+      "sum", "prod", "min", "max", "avg", "none"}[static_cast<std::size_t>(op)];
 }
 
 // A namespace of their own, because CUDA declares min and max globally.
@@ -29,6 +30,7 @@ using sum = fixed<reduction::sum>;
 using prod = fixed<reduction::prod>;
 using min = fixed<reduction::min>;
 using max = fixed<reduction::max>;
+using avg = fixed<reduction::avg>;
 using none = fixed<reduction::none>;
 
 /// An operator that is chosen at run time, by -o.

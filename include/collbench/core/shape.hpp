@@ -2,6 +2,7 @@
 
 #include <collbench/core/datatype.hpp>
 #include <collbench/core/reduction.hpp>
+#include <collbench/core/traffic.hpp>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,11 +18,17 @@ struct shape {
   datatype type = datatype::f32;
   reduction op = reduction::none;
   placement place = placement::out;
+  const collbench::traffic* traffic = nullptr;  ///< Of all_to_all_v; null for equal blocks.
 
   [[nodiscard]] constexpr std::size_t width() const { return info(type).width; }
   [[nodiscard]] constexpr bool in_place() const { return place == placement::in; }
   /// The elements in `n` blocks, which is also where block `n` starts.
   [[nodiscard]] constexpr std::size_t blocks(int n) const { return count * static_cast<std::size_t>(n); }
+
+  /// The elements that rank `from` has for rank `to`.
+  [[nodiscard]] std::size_t sent(int from, int to) const {
+    return traffic == nullptr ? count : traffic->elements(from, to, count, width());
+  }
 };
 
 }  // namespace collbench

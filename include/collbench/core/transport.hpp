@@ -20,6 +20,14 @@ struct transfer {
   std::size_t bytes = 0;
 };
 
+/// One of a library's own options, such as {"RNDV_THRESH", "16k"}.
+struct setting {
+  std::string key;
+  std::string value;
+};
+
+using settings = std::vector<setting>;
+
 template <class X>
 concept transport =
     requires(X& x) {
@@ -27,13 +35,29 @@ concept transport =
       typename X::memory;
       x.wait();
     } && (std::constructible_from<X, const group&> ||
-          std::constructible_from<X, const group&, typename X::memory&>);
+          std::constructible_from<X, const group&, typename X::memory&> ||
+          std::constructible_from<X, const group&, typename X::memory&, const settings&>);
 
 template <class X>
 concept point_to_point = transport<X> && requires(X& x, std::span<const transfer> step) { x.exchange(step); };
 
 template <class X, class C>
 concept has_native = transport<X> && collective<C> && requires(X& x, const call<C>& a) { x.native(a); };
+
+/// A transport that can start its own collective and leave it to wait() to complete.
+template <class X, class C>
+concept has_nonblocking = has_native<X, C> && requires(X& x, const call<C>& a) { x.start(a); };
+
+/// The same for a collective that is set up once for its buffers, and started many times.
+template <class X, class C>
+concept has_persistent = has_native<X, C> && requires(X& x, const call<C>& a) { x.restart(*x.set_up(a)); };
+
+template <class X>
+concept configurable =
+    transport<X> && std::constructible_from<X, const group&, typename X::memory&, const settings&>;
+
+/// What a library is told about the buffers before the calls; nccl-tests' -R.
+enum class enrolment : std::uint8_t { none, buffers, window };
 
 /// One of the algorithms inside a vendor's library, as a transport is asked for it.
 struct vendor_choice {

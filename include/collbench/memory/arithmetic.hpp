@@ -9,7 +9,7 @@
 namespace collbench::detail {
 
 template <reduction Op, std::copyable T>
-  requires(Op != reduction::none)
+  requires(Op != reduction::none && Op != reduction::avg)
 constexpr T combine(T a, T b) {
   if constexpr (Op == reduction::sum) {
     return static_cast<T>(a + b);
@@ -22,7 +22,7 @@ constexpr T combine(T a, T b) {
   }
 }
 
-/// Calls `f(op::sum{})`, or whichever operator `op` stands for.
+/// Calls `f(op::sum{})`, or whichever operator on two elements `op` stands for.
 template <std::invocable<op::sum> F>
 void with_operator(reduction op, F f) {
   if (op == reduction::sum) f(op::sum{});
@@ -31,7 +31,7 @@ void with_operator(reduction op, F f) {
   if (op == reduction::max) f(op::max{});
 }
 
-/// Calls `f(T{})` with the C++ type for `type`, which is not a 16-bit float.
+/// Calls `f(T{})` with the C++ type for `type`, which is not a narrow float.
 template <std::invocable<float> F>
 void with_arithmetic_type(datatype type, F f) {
   [&]<class... Ts>(Ts... zeros) { ((type == datatype_of<Ts>() ? f(zeros) : void()), ...); }(

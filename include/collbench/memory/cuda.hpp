@@ -2,52 +2,13 @@
 
 #include <collbench/core/units.hpp>
 #include <collbench/memory/cuda_device.hpp>
+#include <collbench/memory/cuda_handles.hpp>
 #include <collbench/memory/cuda_launch.hpp>
 #include <collbench/memory/space.hpp>
 #include <memory>
+#include <utility>
 
 namespace collbench {
-
-namespace detail {
-
-/// A stream that does not synchronise with the default one.
-class cuda_stream {
- public:
-  cuda_stream() {
-    check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
-  }
-  cuda_stream(const cuda_stream&) = delete;
-  cuda_stream& operator=(const cuda_stream&) = delete;
-  ~cuda_stream() { cudaStreamDestroy(stream_); }
-
-  [[nodiscard]] cudaStream_t get() const { return stream_; }
-
- private:
-  cudaStream_t stream_ = nullptr;
-};
-
-/// Device memory that only grows, and loses its contents when it does.
-class device_buffer {
- public:
-  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_.get()); }
-  [[nodiscard]] std::size_t size() const { return size_; }
-
-  cudaError_t grow(std::size_t bytes) {
-    if (bytes <= size_) return cudaSuccess;
-    data_.reset();
-    void* data = nullptr;
-    const cudaError_t result = cudaMalloc(&data, bytes);
-    data_.reset(data);
-    size_ = result == cudaSuccess ? bytes : 0;
-    return result;
-  }
-
- private:
-  std::unique_ptr<void, cudaError_t (*)(void*)> data_{nullptr, cudaFree};
-  std::size_t size_ = 0;
-};
-
-}  // namespace detail
 
 /// Memory from cudaMalloc, on this rank's GPU.
 class cuda_memory final : public detail::memory_space {
@@ -61,13 +22,32 @@ class cuda_memory final : public detail::memory_space {
                                                 .most_calls = 20,
                                                 .slot_window = 128_MiB};
 
+  /// Where copies and reductions wait their turn, for a library that knows nothing of streams.
+  class work_queue {
+   public:
+    cudaStream_t stream() {
+      busy_ = true;
+      return stream_.get();
+    }
+
+    void finish() {
+      if (std::exchange(busy_, false)) stream_.synchronise();
+    }
+
+   private:
+    detail::cuda_stream stream_;
+    bool busy_ = false;
+  };
+
   explicit cuda_memory(const detail::memory_request& request)
-      : gpu_(detail::choose_gpu(request)), one_host_(request.hosts == 1) {
+      : gpu_(detail::choose_gpu(request)), one_host_(request.hosts == 1), arena_(request.arena_from) {
     upload(first_wrong_, std::as_bytes(std::span(&all_right, 1)));
   }
 
   [[nodiscard]] std::string device() const override { return gpu_.description; }
+  [[nodiscard]] std::string slot() const override { return gpu_.slot; }
   [[nodiscard]] bool shared() const override { return gpu_.any_shared; }
+  [[nodiscard]] int compute_capability() const { return gpu_.compute_capability; }
   [[nodiscard]] bool one_host() const { return one_host_; }
 
   [[nodiscard]] std::size_t capacity() const override {
@@ -81,12 +61,7 @@ class cuda_memory final : public detail::memory_space {
 
   std::byte* reserve(std::size_t bytes) override {
     // Allocations of 2 MiB and more start on a page.
-    const cudaError_t result = arena_.grow(detail::round_up(bytes + 1_MiB, 2_MiB));
-    if (result == cudaErrorMemoryAllocation) {
-      cudaGetLastError();
-    } else {
-      detail::check_cuda(result, "cudaMalloc");
-    }
+    arena_.try_to_grow(detail::round_up(bytes + 1_MiB, 2_MiB));
     return arena_.data();
   }
 
@@ -117,6 +92,13 @@ class cuda_memory final : public detail::memory_space {
     copy_and_wait(into.data(), from, into.size());
   }
 
+  void start_computing(std::size_t steps) override {
+    detail::check_cuda(detail::launch_computation(steps, gpu_.multiprocessors, stream_.get()),
+                       "the kernel that computes");
+  }
+
+  void finish_computing() override { stream_.synchronise(); }
+
   static bool reduces(datatype /*type*/) { return true; }
 
   static void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
@@ -134,11 +116,11 @@ class cuda_memory final : public detail::memory_space {
 
   void copy_and_wait(void* to, const void* from, std::size_t bytes) const {
     copy(to, from, bytes, stream_.get());
-    detail::check_cuda(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize");
+    stream_.synchronise();
   }
 
   void upload(detail::device_buffer& buffer, std::span<const std::byte> bytes) const {
-    detail::check_cuda(buffer.grow(bytes.size()), "cudaMalloc");
+    buffer.grow(bytes.size());
     copy_and_wait(buffer.data(), bytes.data(), bytes.size());
   }
 

@@ -3,6 +3,7 @@
 
 #include <collbench/memory/cuda_launch.hpp>
 #include <collbench/memory/space.hpp>
+#include <cstdio>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -11,6 +12,9 @@ namespace collbench::detail {
 
 struct gpu_choice {
   std::string description;
+  std::string slot{};
+  int compute_capability = 0;  ///< As 90.
+  int multiprocessors = 0;
   int ranks_on_it = 1;
   bool any_shared = false;  ///< On this host.
 };
@@ -42,7 +46,14 @@ inline gpu_choice choose_gpu(const memory_request& request) {
     throw usage_error(concat("no GPU was found (CUDA says: ", cudaGetErrorString(result), ")"));
 
   gpu_choice choice{.description = concat(properties.name, " ", uuid_text(properties.uuid)),
+                    .compute_capability = 10 * properties.major + properties.minor,
+                    .multiprocessors = properties.multiProcessorCount,
                     .ranks_on_it = 0};
+  std::array<char, 32> address{};
+  std::snprintf(address.data(), address.size(), "%2d [%04x:%02x:%02x]", device,
+                static_cast<unsigned>(properties.pciDomainID), static_cast<unsigned>(properties.pciBusID),
+                static_cast<unsigned>(properties.pciDeviceID));
+  choice.slot = concat("device ", address.data(), " ", properties.name);
   std::vector<std::string> distinct;
   for (const cudaUUID_t& uuid : uuids) {
     add_once(distinct, uuid_text(uuid));

@@ -3,6 +3,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <algorithm>
 #include <collbench/core/units.hpp>
@@ -82,7 +83,7 @@ struct alignas(16) packet {
   T lane[16 / sizeof(T)];
 };
 
-/// 16-bit floats are combined as floats, which every architecture can do.
+/// Narrow floats are combined as floats, which every architecture can do.
 template <reduction Op, std::copyable T>
 __device__ T combine_on_device(T a, T b) {
   using arithmetic = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
@@ -105,6 +106,12 @@ __global__ void __launch_bounds__(threads)
 #pragma unroll 1
   for (std::size_t i = packets * lanes + first; i < count; i += step)
     out[i] = combine_on_device<Op>(a[i], b[i]);
+}
+
+__global__ void __launch_bounds__(threads) compute(std::size_t steps, float* never) {
+  float value = static_cast<float>(threadIdx.x);
+  for (; steps != 0; --steps) value = value * 0.5F + 1;
+  if (never != nullptr) *never = value;
 }
 
 inline unsigned grid_extent(std::size_t wanted, std::size_t most) {
@@ -141,7 +148,14 @@ cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a,
   };
   if (type == datatype::f16) launch(__half{});
   if (type == datatype::bf16) launch(__nv_bfloat16{});
+  if (type == datatype::f8e4m3) launch(__nv_fp8_e4m3{});
+  if (type == datatype::f8e5m2) launch(__nv_fp8_e5m2{});
   with_arithmetic_type(type, launch);
+  return cudaGetLastError();
+}
+
+cudaError_t launch_computation(std::size_t steps, int multiprocessors, cudaStream_t stream) {
+  kernels::compute<<<static_cast<unsigned>(multiprocessors), kernels::threads, 0, stream>>>(steps, nullptr);
   return cudaGetLastError();
 }
 

@@ -1,4 +1,4 @@
-// The kernels as any C++ compiler sees them. collbench::nccl has nvcc compile cuda_kernels.cuh.
+// The kernels as any C++ compiler sees them. collbench::cuda has nvcc compile cuda_kernels.cuh.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -27,5 +27,8 @@ cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::siz
 
 cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a, const void* b,
                           std::size_t count, cudaStream_t stream);
+
+/// One small block on each multiprocessor, which leaves room for a collective's kernels.
+cudaError_t launch_computation(std::size_t steps, int multiprocessors, cudaStream_t stream);
 
 }  // namespace collbench::detail

@@ -21,6 +21,11 @@ class host_memory final : public detail::memory_space {
                                                 .most_calls = 256,
                                                 .slot_window = 8_MiB};
 
+  /// Where a transport's copies and reductions wait their turn. On the host they are done at once.
+  struct work_queue {
+    static void finish() {}
+  };
+
   explicit host_memory(const detail::memory_request& request)
       : share_(detail::free_host_memory() / static_cast<std::size_t>(request.host.size())) {}
   ~host_memory() override {
@@ -65,7 +70,16 @@ class host_memory final : public detail::memory_space {
     std::memcpy(into.data(), from, into.size());
   }
 
-  static bool reduces(datatype type) { return !is_16_bit_float(type); }
+  void start_computing(std::size_t steps) override {
+    for (std::uint64_t value = 1; steps != 0; --steps) {
+      value *= value;
+      asm volatile("" : "+r"(value));
+    }
+  }
+
+  void finish_computing() override {}
+
+  static bool reduces(datatype type) { return !is_narrow_float(type); }
   static void copy(void* to, const void* from, std::size_t bytes) { std::memmove(to, from, bytes); }
 
   template <element T, reduction_operator Op>

@@ -48,8 +48,8 @@ void reduce_on_host(datatype type, reduction op, void* out, const void* a, const
     with_operator(op, [&]<class Fixed>(Fixed) { reduce_on_host<T, Fixed>(type, op, out, a, b, count); });
   } else if constexpr (std::is_arithmetic_v<T>) {
     reduce_typed<Op::value>(static_cast<T*>(out), static_cast<const T*>(a), static_cast<const T*>(b), count);
-  } else if (is_16_bit_float(type)) {
-    throw error("host memory has no arithmetic on 16-bit floats");
+  } else if (is_narrow_float(type)) {
+    throw error("host memory has no arithmetic on narrow floats");
   } else if constexpr (!fixed_element<T>) {
     with_arithmetic_type(type,
                          [&]<class Fixed>(Fixed) { reduce_on_host<Fixed, Op>(type, op, out, a, b, count); });

@@ -21,10 +21,17 @@ struct memory_traits {
   std::size_t slot_window;  ///< Bytes up to which those calls get buffers of their own.
 };
 
+/// A library's own way to get device memory, which it needs for registered buffers.
+struct allocator {
+  void* (*allocate)(std::size_t bytes);  ///< Null if there is no room.
+  void (*release)(void* data);
+};
+
 struct memory_request {
   const group& host;  ///< The ranks on this rank's host.
   int hosts = 1;
   bool share_gpus = false;
+  const allocator* arena_from = nullptr;
 };
 
 /// The memory that the harness allocates, fills and checks for one kind of transport.
@@ -37,6 +44,9 @@ class memory_space {
 
   /// The device behind this rank's memory; empty for the host.
   [[nodiscard]] virtual std::string device() const = 0;
+  /// The same by its number and its PCI address, as nccl-tests lists it.
+  [[nodiscard]] virtual std::string slot() const { return {}; }
+
   /// Whether several ranks use one device.
   [[nodiscard]] virtual bool shared() const = 0;
   /// The bytes this rank could hold, those it holds included.
@@ -50,6 +60,10 @@ class memory_space {
   /// same segment, with nothing overwritten in between that was wrong.
   virtual const std::byte* run(const pass& p) = 0;
   virtual void read(std::span<std::byte> into, const std::byte* from) = 0;
+
+  /// A chain of `steps` arithmetic operations, done where the memory is, for a collective to hide behind.
+  virtual void start_computing(std::size_t steps) = 0;
+  virtual void finish_computing() = 0;
 };
 
 template <class M>

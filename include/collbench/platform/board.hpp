@@ -2,11 +2,9 @@
 // without MPI, which is of no use once a rank hangs.
 #pragma once
 
-#include <mpi.h>
-
 #include <array>
 #include <atomic>
-#include <collbench/platform/communicator.hpp>
+#include <collbench/platform/shared_pages.hpp>
 #include <cstdint>
 #include <memory>
 #include <new>
@@ -64,36 +62,23 @@ class board {
     std::array<char, 4000> message{};
   };
 
-  explicit board(const communicator& host) {
+  explicit board(const communicator& host)
+      : pages_(host, sizeof(ending) + static_cast<std::size_t>(host.size()) * sizeof(entry)),
+        end_(static_cast<ending*>(pages_.data())),
+        entries_(reinterpret_cast<entry*>(end_ + 1), static_cast<std::size_t>(host.size())) {
     static_assert(std::atomic<position>::is_always_lock_free);
-    const auto ranks = static_cast<std::size_t>(host.size());
-    const std::size_t needed = sizeof(ending) + ranks * sizeof(entry);
-    std::size_t space = needed + alignof(ending);
-    void* base = nullptr;
-    PMPI_Win_allocate_shared(host.leads() ? static_cast<MPI_Aint>(space) : 0, 1, MPI_INFO_NULL, host.handle(),
-                             static_cast<void*>(&base), &window_);
-    MPI_Aint size = 0;
-    int unit = 0;
-    PMPI_Win_shared_query(window_, 0, &size, &unit, static_cast<void*>(&base));
-    // Every rank maps the window at the same offset into a page, so all align it alike.
-    end_ = static_cast<ending*>(std::align(alignof(ending), needed, base, space));
-    entries_ = {reinterpret_cast<entry*>(end_ + 1), ranks};
     if (host.leads()) {
       std::construct_at(end_);
       std::uninitialized_value_construct(entries_.begin(), entries_.end());
     }
     host.barrier();
   }
-  board(const board&) = delete;
-  board& operator=(const board&) = delete;
-  ~board() { PMPI_Win_free(&window_); }
-
   [[nodiscard]] std::span<entry> entries() const { return entries_; }
   [[nodiscard]] ending& end() const { return *end_; }
 
  private:
-  MPI_Win window_ = MPI_WIN_NULL;
-  ending* end_ = nullptr;
+  shared_pages pages_;
+  ending* end_;
   std::span<entry> entries_;
 };
 

@@ -58,6 +58,12 @@ class communicator final : public group {
 
   void barrier() const override { PMPI_Barrier(comm_); }
 
+  void barrier_while(void (*progress)(void* context), void* context) const override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    PMPI_Ibarrier(comm_, &request);
+    for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) progress(context);
+  }
+
   void broadcast_bytes(std::span<std::byte> bytes, int root) const override {
     PMPI_Bcast(bytes.data(), length(bytes), MPI_BYTE, root, comm_);
   }
@@ -102,6 +108,10 @@ class communicator final : public group {
   void keep_largest(std::span<ranked_value> values) const {
     PMPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE_INT, MPI_MAXLOC,
                    comm_);
+  }
+
+  void add_up(std::span<double> values) const {
+    PMPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm_);
   }
 
   [[nodiscard]] ranked_value largest(double mine) const {

@@ -17,6 +17,13 @@ inline constexpr int results_format = 1;
 
 enum class fate : std::uint8_t { measured, wrong, skipped };
 
+struct overlap_figures {
+  double share = 0;  ///< Of the collective's time, hidden behind the computation.
+  stats::interval bounds{};
+  double computing = 0;
+  double both = 0;
+};
+
 /// One repetition of one case.
 struct result {
   fate ended = fate::measured;
@@ -30,6 +37,10 @@ struct result {
   std::string
       baseline{};  ///< The case it was compared with, which may be itself; empty outside a comparison.
   std::optional<int> slowest_rank{};
+  std::string chosen{};  ///< By the library: NCCL's algorithm and protocol, or UCX's lanes.
+  std::optional<overlap_figures> overlap{};
+  std::size_t cycle = 0;  ///< From 1, where there are several.
+  std::string timestamp{};
   std::vector<std::string> cpus{};             ///< By rank, where a binding moved any.
   std::vector<std::vector<double>> by_rank{};  ///< Each rank's samples, if they were asked for.
 
@@ -50,6 +61,13 @@ struct result {
       const stats::comparison c = estimate.against_baseline.value_or(stats::comparison{});
       named.insert(named.end(),
                    {{"speedup", c.speedup}, {"speedup_lo", c.bounds.low}, {"speedup_hi", c.bounds.high}});
+    }
+    if (overlap) {
+      named.insert(named.end(), {{"overlap", overlap->share},
+                                 {"overlap_lo", overlap->bounds.low},
+                                 {"overlap_hi", overlap->bounds.high},
+                                 {"compute_time", overlap->computing},
+                                 {"overlapped_time", overlap->both}});
     }
     return named;
   }

@@ -21,7 +21,7 @@ class samples_file {
     file_.append("name,repetition,sample,rank,seconds\n");
   }
 
-  void add(const std::string& name, int repetition, const result& measured) {
+  void add(const std::string& name, long long repetition, const result& measured) {
     const std::string quoted = csv_text(name);
     for (std::size_t rank = 0; rank < measured.by_rank.size(); ++rank) {
       std::string lines;

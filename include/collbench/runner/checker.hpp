@@ -5,6 +5,8 @@
 #include <collbench/runner/groups.hpp>
 #include <collbench/runner/name_filter.hpp>
 #include <collbench/runner/plan.hpp>
+#include <collbench/runner/shell.hpp>
+#include <collbench/runner/traffic_choices.hpp>
 #include <collbench/runner/trial.hpp>
 #include <set>
 
@@ -19,17 +21,6 @@ inline std::vector<std::size_t> awkward_counts(const collective_spec& collective
   for (const std::size_t power : {16U, 1024U}) counts.insert({power - 1, power, power + 1});
   counts.insert(collective.block_per_rank ? std::max<std::size_t>(262147 / n, 1) : 262147);
   return {counts.begin(), counts.end()};
-}
-
-/// As one word of a POSIX shell.
-inline std::string shell_word(const std::string& text) {
-  const auto harmless = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+=:,./").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  return !text.empty() && std::all_of(text.begin(), text.end(), harmless)
-             ? text
-             : concat("'", join(split(text, '\''), "'\\''"), "'");
 }
 
 struct check_finding {
@@ -87,11 +78,14 @@ class checker {
       placements =
           collective.has_in_place ? std::vector{placement::out, placement::in} : std::vector{placement::out};
 
-    for (const auto& [type, op, e] : ranges::views::cartesian_product(s.types, s.operators, s.entrants)) {
+    const auto patterns = patterns_for(collective, size);
+    for (const auto& [pattern, type, op, e] :
+         ranges::views::cartesian_product(patterns, s.types, s.operators, s.entrants)) {
       comparison_set set{.collective = &collective,
                          .topology = specify_topology<topology::world>(),
                          .binding = specify_binding<binding::inherit>(),
-                         .call = {.ranks = size, .type = type, .op = op},
+                         .call = {.ranks = size, .type = type, .op = op, .traffic = pattern.get()},
+                         .how = o_->how,
                          .members = {{e, e->label, ""}}};
       check_finding& finding = finding_for(set);
       // Ranks that join at this size learn here of an earlier fault.
@@ -100,16 +94,30 @@ class checker {
         set.call.count = count;
         set.call.root = root;
         set.call.place = place;
-        if (filter_.admits(set.case_name(e->transport.name, e->label) + "/manual_time"))
+        if (filter_.admits(set.case_name(e->carrier(), e->label) + "/manual_time"))
           check_case(ranks, set, finding);
         if (!finding.fault.empty()) break;
       }
     }
   }
 
+  /// A file serves only the world's size.
+  [[nodiscard]] std::vector<std::shared_ptr<const traffic>> patterns_for(const collective_spec& collective,
+                                                                         int ranks) const {
+    if (!collective.uneven) return {nullptr};
+    using enum traffic_choice::kind;
+    std::vector<std::shared_ptr<const traffic>> patterns;
+    for (const traffic_choice& choice :
+         o_->traffic.empty() ? std::vector<traffic_choice>{{uniform}, {skewed}, {distance}} : o_->traffic) {
+      if (choice.pattern != file || ranks == stage_->control.world().size())
+        patterns.push_back(make_traffic(choice, ranks, true));
+    }
+    return patterns;
+  }
+
   check_finding& finding_for(const comparison_set& set) {
     const entrant& e = *set.members[0].runs;
-    const std::string subject = concat(set.subject(" "), ", ", e.transport.name, " ", e.label);
+    const std::string subject = concat(set.subject(" "), ", ", e.carrier(), " ", e.label);
     const auto [entry, added] = finding_of_.try_emplace({subject, &e}, findings_.size());
     if (added) findings_.push_back({.subject = subject});
     return findings_[entry->second];
@@ -119,7 +127,22 @@ class checker {
     return concat(counted(static_cast<std::size_t>(set.call.ranks), "rank"),
                   set.collective->carries_data ? concat(", count ", set.call.count) : "",
                   set.collective->rooted ? concat(", root ", set.call.root) : "",
+                  set.call.traffic == nullptr ? "" : ", traffic " + set.call.traffic->name(),
                   set.call.in_place() ? ", in place" : "");
+  }
+
+  [[nodiscard]] std::string further_options(const comparison_set& set) const {
+    const treatment& how = set.how;
+    std::string text =
+        concat(how.graph_launches == 0 ? "" : concat(" -G ", how.graph_launches),
+               how.together == 1 ? "" : concat(" -m ", how.together),
+               how.enrolled == enrolment::none ? "" : concat(" -R ", static_cast<int>(how.enrolled)),
+               how.shift == 0 ? "" : concat(" -u ", how.shift));
+    for (const traffic_choice& choice : o_->traffic) {
+      if (set.collective->uneven)
+        text += " --traffic " + shell_word(choice.path.empty() ? name_of(choice) : choice.path);
+    }
+    return text;
   }
 
   [[nodiscard]] std::string command_for(const comparison_set& set) const {
@@ -128,13 +151,12 @@ class checker {
     const entrant& e = *set.members[0].runs;
     return concat(
         shell_word(o_->program), " ", shell_word(std::string(collective.name)), " --check-only --ranks ",
-        set.call.ranks, " --transport ", shell_word(std::string(e.transport.name)), " --algorithm ",
-        shell_word(e.label),
+        set.call.ranks, " --transport ", shell_word(e.carrier()), " --algorithm ", shell_word(e.label),
         collective.carries_data ? concat(" -d ", info(set.call.type).name, " --counts ", set.call.count) : "",
         collective.reduces ? concat(" -o ", name_of(set.call.op)) : "",
         collective.rooted ? concat(" -r ", set.call.root) : "", " --placement ", name_of(set.call.place),
-        o_->seed == options{}.seed ? "" : concat(" --seed ", o_->seed),
-        o_->share_gpus ? " --share-gpus" : "");
+        o_->seed == options{}.seed ? "" : concat(" --seed ", o_->seed), o_->share_gpus ? " --share-gpus" : "",
+        further_options(set));
   }
 
   void check_case(team& ranks, const comparison_set& set, check_finding& finding) {
@@ -162,8 +184,9 @@ class checker {
   std::string first_condition_failed(trial& attempt, const team& ranks, const comparison_set& set) const {
     const std::uint64_t seed = mix(mix(o_->seed, set.call.count), static_cast<std::uint64_t>(set.call.root));
     const auto furnish = [&](std::size_t calls, bool unaligned) {
-      attempt.furnish(
-          {.calls = calls, .unaligned = unaligned, .salt = static_cast<std::uint32_t>(seed + 1000 * calls)});
+      attempt.furnish({.calls = calls,
+                       .shift = set.how.shift + (unaligned ? 1 : 0),
+                       .salt = static_cast<std::uint32_t>(seed + 1000 * calls)});
     };
     const auto passes = [&](clock::duration delay = {}) {
       if (attempt.live(0)) attempt.turn(0, delay);

@@ -1,14 +1,12 @@
-// Options are read with getopt_long, as in nccl-tests. CLI11 would add a third to the compile time of
-// every user's program.
+// The options of a sweep.
 #pragma once
-
-#include <fmt/format.h>
-#include <getopt.h>
 
 #include <collbench/core/version.hpp>
 #include <collbench/fixture/registry.hpp>
 #include <collbench/runner/benchmark_flags.hpp>
-#include <collbench/runner/values.hpp>
+#include <collbench/runner/nccl_tests_options.hpp>
+#include <collbench/runner/option_table.hpp>
+#include <collbench/runner/traffic_choices.hpp>
 #include <functional>
 
 namespace collbench::detail {
@@ -16,12 +14,14 @@ namespace collbench::detail {
 /// Marks the ranks that --ranks or -g started, which get the same options again.
 inline constexpr std::string_view relaunch_mark = "--launched-by-collbench";
 
-class command_line {
+class command_line : option_table {
  public:
   explicit command_line(const registry& entries) : entries_(&entries) {
     describe_what_runs();
     describe_sizes();
     describe_method();
+    describe_nccl_tests_options(*this, o_);
+    describe_output();
     describe_launch();
   }
 
@@ -32,113 +32,38 @@ class command_line {
     for (const std::string& argument : argv)
       (is_benchmark_flag(argument) ? theirs : ours).push_back(argument);
     o_.relaunched = std::erase(ours, relaunch_mark) != 0;
-    read(ours);
+    for (const std::string& word : read(ours)) {
+      for (const std::string& name : items_of(word)) o_.collectives.push_back(name);
+    }
     o_.benchmark = read_benchmark_flags(theirs);
     if (o_.samples == 0) o_.samples = o_.benchmark.fixed_samples;
-    if (o_.gpus != 0 && o_.transports.empty()) o_.transports = {"nccl"};
+    if ((o_.gpus != 0 || o_.threads != 0) && o_.transports.empty() && o_.memories.empty())
+      o_.transports = {"nccl"};
+    if (o_.cycles == 0) o_.timestamps = true;
     refuse_contradictions();
     return o_;
   }
 
  private:
-  using text = const std::string&;
-  using reader = std::function<void(text)>;
-
   void refuse_contradictions() const {
     const bool has_range = o_.min_bytes || o_.max_bytes || o_.step_bytes || o_.step_factor;
     if (has_range && !o_.sizes.empty()) throw usage_error("give either --sizes or -b, -e, -f and -i");
     if (!o_.counts.empty() && !o_.check_only)
       throw usage_error("--counts belongs to --check-only; time sizes with --sizes");
     if (o_.check_only && o_.checks == 0) throw usage_error("--check-only with -c 0 would check nothing");
-    if (o_.check_only && !(o_.benchmark.out.empty() && o_.samples_path.empty())) {
+    if (o_.check_only && !(o_.benchmark.out.empty() && o_.samples_path.empty() && o_.csv_path.empty())) {
       throw usage_error("--check-only times nothing, so it has no results to write to a file");
     }
+    if (o_.nccl_tests_format && o_.benchmark.format != "console")
+      throw usage_error("give either --format or --benchmark_format");
+    if (o_.how.graph_launches != 0 &&
+        (contains(o_.modes, timing::blocking) || contains(o_.modes, timing::lockstep)))
+      throw usage_error("-G: a graph cannot wait between its calls, as -z 1 and -z 2 would have it");
+    if (o_.how.polls != 0 && o_.modes != std::vector{timing::overlap})
+      throw usage_error("--polls belongs to --mode overlap");
   }
 
-  struct known_option {
-    char letter;
-    const char* name;
-    reader take;
-    bool has_value;
-  };
-
-  [[nodiscard]] static int code_of(const known_option& o, std::size_t index) {
-    return o.letter != 0 ? o.letter : 256 + static_cast<int>(index);
-  }
-  [[nodiscard]] static std::string shown(const known_option& o) {
-    return o.letter != 0 ? std::string{'-', o.letter} : concat("--", o.name);
-  }
-
-  void read(std::vector<std::string>& words) {
-    // '-' keeps other words in their order, and ':' tells a missing value from an unknown option.
-    std::string letters = "-:";
-    std::vector<option> names;
-    std::vector<std::string> valid;
-    for (const known_option& o : known_) {
-      if (o.letter != 0) letters += {o.letter, ':'};
-      if (o.letter != 0 && !o.has_value) letters.pop_back();
-      names.push_back(
-          {o.name, o.has_value ? required_argument : no_argument, nullptr, code_of(o, names.size())});
-      valid.push_back(shown(o));
-    }
-    names.emplace_back();
-    valid.emplace_back("--benchmark_*");
-    const std::vector<char*> argv = pointers_to(words);
-    const int argc = static_cast<int>(words.size());
-    optind = 0;
-    for (int at = 1, code = 0;
-         (code = getopt_long(argc, argv.data(), letters.c_str(), names.data(), nullptr)) != -1; at = optind) {
-      const std::string& word = words[static_cast<std::size_t>(at)];
-      if (code == ':') throw usage_error(concat(word, " needs a value"));
-      if (code == 1) take_collectives(word);
-      if (code == '?') throw unknown_name("option", word, valid);
-      for (std::size_t i = 0; i < known_.size(); ++i) {
-        if (code != code_of(known_[i], i)) continue;
-        // getopt_long takes abbreviations, which would break as soon as an option is added.
-        if (word.starts_with("--") && split(word, '=')[0] != concat("--", known_[i].name))
-          throw unknown_name("option", word, valid);
-        take(known_[i], optarg == nullptr ? "" : optarg);
-      }
-    }
-    for (const std::string& word : std::span(words).subspan(static_cast<std::size_t>(optind)))
-      take_collectives(word);
-  }
-
-  static void take(const known_option& o, text given) {
-    try {
-      if (given.starts_with("--")) throw usage_error(concat("a value is missing before ", given));
-      o.take(given);
-    } catch (const usage_error& e) {
-      throw usage_error(concat(shown(o), ": ", e.what()));
-    }
-  }
-
-  void take_collectives(text word) {
-    for (const std::string& name : items_of(word)) o_.collectives.push_back(name);
-  }
-
-  /// `names` is "name", or "x,name" with a letter. Without a `type` it is a flag.
-  [[gnu::noinline]] void value(const char* names, std::string_view type, const char* description,
-                               reader take) {
-    const char letter = names[1] == ',' ? names[0] : '\0';
-    known_.push_back({letter, letter != 0 ? names + 2 : names, std::move(take), !type.empty()});
-    const std::string usage =
-        concat(letter != 0 ? shown(known_.back()) + ", " : "", "--", known_.back().name, " ", type);
-    help_ += fmt::format("  {:<24}{}\n", usage, description);
-  }
-
-  /// It may be given several times, and the lists add up.
-  void list(const char* names, const char* description, const reader& take_item) {
-    value(names, "LIST", description, [take_item](text given) {
-      for (const std::string& item : items_of(given)) take_item(item);
-    });
-  }
-
-  void flag(const char* names, const char* description, bool& target) {
-    value(names, "", description, [&target](text) { target = true; });
-  }
-
-  [[nodiscard]] std::string help() const {
+  [[nodiscard]] std::string usage() const {
     std::vector<std::string> algorithms;
     for (const auto& entry : *entries_) {
       for (const auto* entrants : {&entry->chosen, &entry->offered}) {
@@ -148,7 +73,7 @@ class command_line {
     return concat("Usage: ", split(o_.program, '/').back(),
                   " [COLLECTIVE...] [options]\n"
                   "Times collective communication, and checks every result.\n",
-                  help_, "\nCollectives (all, if none is named): ", join(collective_names(*entries_)),
+                  help(), "\nCollectives (all, if none is named): ", join(collective_names(*entries_)),
                   "\nTransports: ", join(transport_names(*entries_)), "\nAlgorithms: ", join(algorithms),
                   ", and the vendors', as ompi:ring or nccl:tree\n\n"
                   "A LIST is separated by commas. K, M and G are powers of 1024.\n"
@@ -158,28 +83,32 @@ class command_line {
   }
 
   void describe_what_runs() {
-    help_ += "\nWhat runs:\n";
+    heading("What runs");
     list("transport", "Transports; several are compared [mpi]",
          [this](text v) { o_.transports.push_back(v); });
+    list("memory", "host, cuda: where the buffers of mpi and ucx are [host]",
+         [this](text v) { add_once(o_.memories, plain_name(v)); });
     list("algorithm", "Algorithms to compare with the first, or all [native]",
          [this](text v) { o_.algorithms.push_back(v); });
     list("topology", "Who communicates [world]", [this](text v) { o_.topologies.push_back(v); });
     list("binding", "Where the ranks run [inherit]", [this](text v) { o_.bindings.push_back(v); });
-    list("d,datatype", "i8 to u64, f16, bf16, f32, f64, or all [f32]", [this](text v) {
+    list("d,datatype", "i8 to u64, f8e4m3, f8e5m2, f16, bf16, f32, f64, or all [f32]", [this](text v) {
       same_name(v, "all") ? void(o_.every_type = true) : add_once(o_.types, parse_datatype(v));
     });
-    list("o,op", "sum, prod, min, max, or all [sum]", [this](text v) {
+    list("o,op", "sum, prod, min, max, avg, or all [sum]", [this](text v) {
       same_name(v, "all") ? void(o_.every_operator = true) : add_once(o_.operators, parse_operator(v));
     });
     list("r,root", "Roots, or all [0]", [this](text v) { add_once(o_.roots, parse_root(v)); });
     list("placement", "out, in [out]", [this](text v) { add_once(o_.placements, parse_placement(v)); });
+    list("traffic", "For all_to_all_v: uniform, skewed[:S], distance[:S], or a file [uniform]",
+         [this](text v) { o_.traffic.push_back(parse_traffic(v)); });
     flag("check-only", "Time nothing; try awkward counts, roots and group sizes", o_.check_only);
     list("counts", "The element counts for --check-only",
          [this](text v) { add_once(o_.counts, parse_size(v)); });
   }
 
   void describe_sizes() {
-    help_ += "\nSizes [8 to 64M, doubling]:\n";
+    heading("Sizes [8 to 64M, doubling]");
     value("b,minbytes", "SIZE", "The first size", [this](text v) { o_.min_bytes = parse_size(v); });
     value("e,maxbytes", "SIZE", "The largest size", [this](text v) { o_.max_bytes = parse_size(v); });
     value("f,stepfactor", "N", "Multiply the size by this",
@@ -190,9 +119,11 @@ class command_line {
   }
 
   void describe_method() {
-    help_ += "\nMethod:\n";
-    list("mode", "latency, pipelined [latency; on a GPU, pipelined]",
+    heading("Method");
+    list("mode", "latency, pipelined, blocking, lockstep, overlap [latency; on a GPU, pipelined]",
          [this](text v) { add_once(o_.modes, static_cast<timing>(index_of_name("mode", v, timing_names))); });
+    value("polls", "N", "Let the library progress this often while overlap mode computes [0]",
+          [this](text v) { o_.how.polls = parse_whole(v, 0, 100'000); });
     list("buffers", "fresh, reused, rotating [fresh]", [this](text v) {
       add_once(o_.buffers, static_cast<buffer_use>(index_of_name("use of buffers", v, buffer_use_names)));
     });
@@ -210,25 +141,34 @@ class command_line {
           [this](text v) { o_.timeout = parse_seconds(v); });
     value("seed", "N", "For the inputs and the order of turns [1]",
           [this](text v) { o_.seed = parse_whole(v, 0, SIZE_MAX); });
+  }
+
+  void describe_output() {
+    heading("Output");
+    value("format", "NAME", "collbench, nccl-tests: the table on the terminal [collbench]", [this](text v) {
+      o_.nccl_tests_format =
+          index_of_name("format", v, std::array<std::string_view, 2>{"collbench", "nccl-tests"}) == 1;
+    });
+    value("csv", "FILE", "Save one row for each case", [this](text v) { o_.csv_path = v; });
     value("samples", "FILE", "Save every rank's samples as CSV", [this](text v) { o_.samples_path = v; });
   }
 
   void describe_launch() {
-    help_ += "\nRanks:\n";
+    heading("Ranks");
     value("ranks", "N", "Start this many ranks", [this](text v) { o_.ranks = parse_int(v, 1); });
     value("g,ngpus", "N", "Start this many NCCL ranks, a GPU each",
           [this](text v) { o_.gpus = parse_int(v, 1); });
+    value("t,nthreads", "N", "And this many times as many", [this](text v) { o_.threads = parse_int(v, 1); });
     flag("share-gpus", "Let ranks share GPUs: for tests, not for figures", o_.share_gpus);
     value("launcher", "PATH", "The mpiexec to use [the linked MPI's]", [this](text v) { o_.launcher = v; });
-    help_ += "\n";
-    value("h,help", "", "Print this text", [this](text) { o_.help = help(); });
+    heading("");
+    value("h,help", "", "Print this text", [this](text) { o_.help = usage(); });
     value("version", "", "Print the version",
           [this](text) { o_.help = concat("collbench ", version, "\n"); });
   }
 
   const registry* entries_;
-  std::vector<known_option> known_;
-  std::string help_;
+
   options o_;
 };
 

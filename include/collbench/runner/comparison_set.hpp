@@ -24,10 +24,16 @@ struct comparison_set {
   shape call{};
   timing mode = timing::latency;
   buffer_use buffers = buffer_use::fresh;
+  treatment how{};
   std::vector<member> members{};
   std::size_t table = 0;  ///< Sets that differ only in size share one.
 
   [[nodiscard]] std::size_t bytes() const { return collective->bytes(call); }
+
+  /// How often a sample makes its calls: more than once only as the launches of a graph.
+  [[nodiscard]] std::size_t launches() const {
+    return how.graph_launches == 0 || collective->uses_input_up(call) ? 1 : how.graph_launches;
+  }
 
   /// The collective with those of its arguments that matter to it.
   [[nodiscard]] std::string subject(std::string_view separator) const {
@@ -37,17 +43,32 @@ struct comparison_set {
     return join(parts, separator);
   }
 
+  /// What sets the case apart from a plain one, beyond its mode and buffers.
+  [[nodiscard]] std::vector<std::string> variations() const {
+    std::vector<std::string> parts = how.parts();
+    if (collective->uneven)
+      parts.insert(parts.begin(), "traffic:" + (call.traffic == nullptr ? "uniform" : call.traffic->name()));
+    return parts;
+  }
+
   [[nodiscard]] std::string case_name(std::string_view transport, std::string_view label) const {
+    std::string varied;
+    for (const std::string& part : variations()) varied += "/" + part;
     return concat(subject("/"), "/", transport, "/", label, "/", topology.name, "/", binding.name, "/",
                   collective->rooted ? concat("root:", call.root, "/") : "", name_of(call.place), "/",
-                  name_of(mode), "/", name_of(buffers), "/bytes:", bytes());
+                  name_of(mode), "/", name_of(buffers), varied, "/bytes:", bytes());
   }
 
   /// Why `e` cannot run this set; empty if it can.
   [[nodiscard]] std::string refusal(const entrant& e) const {
     if (call.ranks < collective->min_ranks) return concat("it needs ", collective->min_ranks, " ranks");
     if (call.in_place() && !collective->has_in_place) return "it has no form in place";
-    return e.refusal(call, bytes() / call.width());
+    if (call.op == reduction::avg && call.ranks > most_ranks_to_average(call.type))
+      return concat(info(call.type).name, " cannot hold 1/", call.ranks, " in full precision");
+    const std::size_t largest = bytes() / call.width();
+    if (collective->uneven && largest > INT_MAX) return "its offsets are beyond int";
+    const std::string reason = e.refusal(call, largest);
+    return reason.empty() ? how.refusal(e) : reason;
   }
 };
 

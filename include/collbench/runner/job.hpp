@@ -5,32 +5,59 @@
 #include <collbench/runner/agreement.hpp>
 #include <collbench/runner/checker.hpp>
 #include <collbench/runner/leader.hpp>
+#include <filesystem>
 
 namespace collbench::detail {
+
+/// A launcher need not pass the environment on, nor need all hosts see the same files.
+inline void share_inputs_of_rank_0(const control_plane& control, options& o) {
+  const communicator& world = control.world();
+  o.benchmark.filter = world.broadcast_text(o.benchmark.filter);
+  o.benchmark.list = world.broadcast(o.benchmark.list);
+  for (traffic_choice& choice : o.traffic) {
+    if (choice.pattern != traffic_choice::kind::file) continue;
+    control.together([&] { choice.text = world.leads() ? read_traffic_file(choice.path) : ""; });
+    choice.text = world.broadcast_text(choice.text);
+  }
+}
+
+inline void require_separate_writable_files(const options& o) {
+  std::vector<std::filesystem::path> taken;
+  std::error_code no_plain_file;
+  for (const traffic_choice& choice : o.traffic) {
+    if (!choice.path.empty())
+      taken.push_back(
+          std::filesystem::weakly_canonical(std::filesystem::absolute(choice.path), no_plain_file));
+  }
+  for (const std::string& path : {o.benchmark.out, o.samples_path, o.csv_path}) {
+    if (path.empty()) continue;
+    require_writable(path);
+
+    const std::filesystem::path whole =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path), no_plain_file);
+    if (!no_plain_file && contains(taken, whole))
+      throw usage_error(concat("two options name the same file, ", path));
+    taken.push_back(whole);
+  }
+}
 
 inline exit_status run_sweeps(const control_plane& control, const registry& entries, options o,
                               bool launched) {
   const communicator& world = control.world();
-  // The filter may come from the environment, which a launcher need not pass on.
-  o.benchmark.filter = world.broadcast_text(o.benchmark.filter);
-  o.benchmark.list = world.broadcast(o.benchmark.list);
+  share_inputs_of_rank_0(control, o);
   plan cases;
   control.together([&] {
     cases = planner(o, control.job()).make(entries);
     if (!world.leads()) return;
     initialise_benchmark(o);
-    for (const std::string& path : {o.benchmark.out, o.samples_path}) {
-      if (!path.empty()) require_writable(path);
-    }
-    if (!o.samples_path.empty() && o.samples_path == o.benchmark.out)
-      throw usage_error("--samples and --benchmark_out name the same file");
+    require_separate_writable_files(o);
   });
   std::vector<std::string> names;
-  std::vector<const transport_spec*> transports;
+  std::vector<const entrant*> entrants;
   for (const comparison_set& set : cases.sets) {
     for (const member& m : set.members) {
       names.push_back(m.name);
-      if (!o.benchmark.list) add_once(transports, &m.runs->transport);
+      if (!o.benchmark.list) entrants.push_back(m.runs.get());
     }
   }
   require_same_cases(control, names);
@@ -40,7 +67,7 @@ inline exit_status run_sweeps(const control_plane& control, const registry& entr
     if (world.leads()) out.abandon(status, reason);
   });
   stage on(control, guard, o);
-  job_facts facts = survey(on, transports);
+  job_facts facts = survey(on, entrants);
   facts.optimised =
       std::all_of(entries.begin(), entries.end(), [](const auto& entry) { return entry->optimised; });
   protocol ranks(on, cases);
@@ -52,27 +79,33 @@ inline exit_status run_sweeps(const control_plane& control, const registry& entr
 }
 
 /// The summary is the same on every rank.
-inline check_summary run_checks(const control_plane& control, const registry& entries, const options& o,
+inline check_summary run_checks(const control_plane& control, const registry& entries, options o,
                                 bool prints) {
   const communicator& world = control.world();
+  share_inputs_of_rank_0(control, o);
   std::vector<std::string> notes;
   std::vector<selected> chosen;
-  control.together([&] { chosen = selector(entries, o, notes).select(); });
+  control.together([&] {
+    chosen = selector(entries, o, notes).select();
+    for (const traffic_choice& choice : o.traffic) make_traffic(choice, world.size(), false);
+  });
   std::vector<std::string> names;
-  std::vector<const transport_spec*> transports;
+  std::vector<const entrant*> entrants;
   for (const selected& s : chosen) {
-    add_once(transports, s.entry->transport);
-    for (const entrant_ptr& e : s.entrants)
-      names.push_back(concat(s.entry->collective.name, e->transport.name, e->label));
+    for (const entrant_ptr& e : s.entrants) {
+      entrants.push_back(e.get());
+      names.push_back(concat(s.entry->collective.name, e->carrier(), e->label));
+    }
   }
   require_same_cases(control, names);
 
   watchdog guard(control, o.hang_after(0), nullptr);
   stage on(control, guard, o);
-  const job_facts facts = survey(on, transports);
+  const job_facts facts = survey(on, entrants);
   if (prints && world.leads()) {
     fmt::print("{}Checking on 1 to {}; nothing is timed.\n\n", job_header(facts),
                counted(facts.host_of_rank.size(), "rank"));
+    for (const std::string& note : notes) fmt::print("note: {}\n", note);
     std::fflush(stdout);
   }
   const check_summary summary = summarise(checker(on).run(chosen));

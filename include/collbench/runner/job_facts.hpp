@@ -3,6 +3,7 @@
 
 #include <collbench/runner/measurement.hpp>
 #include <collbench/runner/plan.hpp>
+#include <set>
 
 namespace collbench::detail {
 
@@ -10,7 +11,9 @@ namespace collbench::detail {
 struct job_facts {
   std::vector<std::string> host_of_rank;
   std::vector<std::string> cpus_of_rank;
+  std::vector<std::string> process_of_rank;
   std::vector<std::string> gpu_of_rank;  ///< Empty without GPUs.
+  std::vector<std::string> gpu_slot_of_rank;
   std::vector<std::string> hosts;
   std::vector<std::string> libraries;
   bool oversubscribed = false;
@@ -18,21 +21,27 @@ struct job_facts {
   bool optimised = true;
 };
 
-/// Collective over the world. Opens the memory that the transports need.
-inline job_facts survey(stage& on, const std::vector<const transport_spec*>& transports) {
+/// Collective over the world. Opens the memory that the transports need, and refuses those that cannot run.
+inline job_facts survey(stage& on, const std::vector<const entrant*>& entrants) {
   const communicator& world = on.control.world();
   job_facts facts;
   facts.libraries = {mpi_version()};
-  for (const transport_spec* transport : transports) {
+  std::set<std::string> carriers;
+  for (const entrant* e : entrants) {
+    if (!carriers.insert(e->carrier()).second) continue;
+    const transport_spec* transport = &e->transport;
     on.open_memory(*transport);
+    on.control.together([&] { transport->require_usable(e->options); });
     if (const std::string version = transport->version(); !version.empty())
       add_once(facts.libraries, version);
     const memory_space& memory = on.memory(transport->memory);
     if (memory.device().empty()) continue;
     facts.gpu_of_rank = world.gather_text(memory.device());
+    facts.gpu_slot_of_rank = world.gather_text(memory.slot());
     facts.shared_gpus = world.largest(memory.shared() ? 1 : 0).value != 0;
   }
   facts.host_of_rank = world.gather_text(control_plane::host_name());
+  facts.process_of_rank = world.gather_text(concat(getpid()));
   facts.cpus_of_rank = world.gather_text(number_ranges(on.control.inherited_cpus()));
   facts.oversubscribed = world.largest(on.control.oversubscribed() ? 1 : 0).value != 0;
   for (std::size_t rank = 0; rank < facts.host_of_rank.size(); ++rank) {

@@ -55,7 +55,7 @@ class leader {
     // Given ".", its default, Google Benchmark copies its list once for each case. "^" matches the same.
     const bool everything = contains({"", "all", "."}, o_->benchmark.filter);
     if (benchmark::RunSpecifiedBenchmarks(&display, &file, everything ? "^" : o_->benchmark.filter) != 0)
-      return o_->benchmark.list ? exit_status::ok : out_->complete();
+      return o_->benchmark.list ? exit_status::ok : further_cycles();
     complain(why_nothing_runs());
     return exit_status::bad_usage;
   }
@@ -90,6 +90,21 @@ class leader {
     std::optional<Context> context_;
   };
 
+  /// Google Benchmark runs once in a process, so the cycles after the first do without it.
+  exit_status further_cycles() {
+    for (std::size_t done = 1; done != o_->cycles && out_->begin_next_cycle(); ++done) {
+      for (std::size_t set = 0; set < plan_->sets.size(); ++set) {
+        for (int repetition = 0; repetition < o_->benchmark.repetitions; ++repetition) measure(set);
+      }
+    }
+    return out_->complete();
+  }
+
+  void measure(std::size_t set) {
+    out_->show_progress(set);
+    out_->add(set, ranks_->command(set));
+  }
+
   void register_case(std::size_t set, const member& m) {
     names_.insert(m.name);
 
@@ -97,8 +112,7 @@ class leader {
       // Whichever member of a set is visited first measures the repetition for all.
       ++visits;
       if (visits > repetitions_done_[set] && visits <= o_->benchmark.repetitions) {
-        out_->show_progress(set);
-        out_->add(set, ranks_->command(set));
+        measure(set);
         ++repetitions_done_[set];
       }
       // Longer than any minimum time, so that Google Benchmark does not come back for more iterations.

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <collbench/core/hash.hpp>
+#include <collbench/runner/overlap.hpp>
 #include <collbench/runner/trial.hpp>
 #include <collbench/stats/stopping.hpp>
 #include <collbench/stats/straggler.hpp>
@@ -51,30 +52,34 @@ class measurement {
   /// One result for each member, on rank 0.
   std::vector<result> run() {
     stage_->guard.warming_up(true);
-    if (history_->calls == 0) history_->calls = set_->mode == timing::pipelined ? pipeline_depth() : 1;
-    calls_ = furnish(history_->calls, set_->buffers);
+    if (history_->calls == 0) history_->calls = makes_many_calls(set_->mode) ? pipeline_depth() : 1;
+    calls_ = furnish(history_->calls, set_->buffers) * set_->launches();
     warm_up();
     stage_->guard.warming_up(false);
     sample();
+    if (set_->mode == timing::overlap) measure_overlap();
     return results();
   }
 
  private:
   /// A pipelined sample is kept below this, so that slow calls do not use the budget up in one.
-  static constexpr double longest_sample = 0.02;
+  static constexpr double longest_sample = 0.01;
   static constexpr double shortest_warm_up = 0.0005;
   static constexpr double shortest_sampling = 0.002;
 
   struct member_samples {
-    std::vector<double> slowest;
+    std::vector<double> times;  ///< Summed up over the ranks.
     std::vector<int> slowest_rank;
     std::vector<double> own;
+    std::vector<std::string> chosen;
+    std::optional<overlap_figures> overlap;
   };
 
   std::size_t furnish(std::size_t calls, buffer_use buffers) {
     return trial_.furnish({.buffers = buffers,
                            .calls = calls,
                            .validate = o_->checks != 0,
+                           .shift = set_->how.shift,
                            .salt = static_cast<std::uint32_t>(mix(seed_, calls))});
   }
 
@@ -86,14 +91,17 @@ class measurement {
       depth = std::min(depth, std::clamp(memory.sample_bytes / std::max<std::size_t>(set_->bytes(), 1),
                                          memory.fewest_calls, memory.most_calls));
     }
-    furnish(1, buffer_use::fresh);
-    // The first call may have to connect, and any may be interrupted.
+    const std::size_t probing = furnish(1, buffer_use::fresh) * set_->launches();
+    // The first call may have to connect, and any may be interrupted. They all count as warm-up.
+    ask_choices();
     double round = longest_sample;
-    for (int probe = 0; probe < 3 && round * static_cast<double>(depth) > longest_sample; ++probe) {
+    while (turns_taken_ < 3 && round * static_cast<double>(depth) > longest_sample) {
       const std::vector<ranked_value> times = block(1);
-      round = std::min(round, std::max_element(times.begin(), times.end(), [](auto a, auto b) {
-                                return a.value < b.value;
-                              })->value);
+      const double slowest = std::max_element(times.begin(), times.end(), [](auto a, auto b) {
+                               return a.value < b.value;
+                             })->value;
+      round = std::min(round, slowest / static_cast<double>(probing));
+      if (++turns_taken_ > 1 && slowest > 2 * longest_sample) break;
     }
     return round * static_cast<double>(depth) > longest_sample
                ? std::bit_floor(static_cast<std::size_t>(longest_sample / round))
@@ -135,12 +143,43 @@ class measurement {
     }
   }
 
+  void ask_choices() {
+    if (std::exchange(asked_, true)) return;
+    bool all = true;
+    for (std::size_t m = 0; m < samples_.size(); ++m) {
+      if (!trial_.live(m)) continue;
+      const bool tells = set_->members[m].runs->transport.tells_choices;
+      if (tells) samples_[m].chosen = trial_.ask_choices(m);
+      all = all && tells;
+    }
+    if (all) ++turns_taken_;
+  }
+
+  void measure_overlap() {
+    for (std::size_t m = 0; m < samples_.size(); ++m) {
+      if (!trial_.live(m)) continue;
+      const std::vector<double>& times = samples_[m].times;
+      const double call_time = everyone_->broadcast(everyone_->leads() ? stats::summarise(times).median : 0);
+      const std::size_t rounds = everyone_->broadcast(std::clamp<std::size_t>(times.size(), 12, 200));
+      samples_[m].overlap =
+          overlap_meter(trial_, *everyone_, m, set_->how.polls)
+              .measure(
+                  call_time * static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs)),
+                  rounds);
+    }
+    trial_.settle_faults();
+  }
+
   void warm_up() {
     const std::size_t further_checks = std::max<std::size_t>(o_->checks, 1) - 1;
     // The second call is still slow: allocators and page pinning adapt to the first.
-    const std::size_t fewest = divide_up(o_->warmup_calls.value_or(2), calls_) + further_checks;
+    ask_choices();
+    // A deeper pipeline has buffers that the probing has not touched.
+    const std::size_t rounds = divide_up(o_->warmup_calls.value_or(2), calls_);
+    const std::size_t fewest = rounds - std::min(rounds, calls_ == 1 ? turns_taken_ : 0) + further_checks;
     const double shortest =
-        std::max(o_->warmup_calls ? 0 : shortest_warm_up, o_->benchmark.min_warmup_seconds);
+        std::max(o_->warmup_calls || seconds_per_round_ > longest_sample / 2 ? 0 : shortest_warm_up,
+                 o_->benchmark.min_warmup_seconds);
     run_blocks(
         [&](std::size_t done, double elapsed) {
           return std::min(done < fewest        ? fewest - done
@@ -174,15 +213,32 @@ class measurement {
         true);
   }
 
-  void record(const std::vector<ranked_value>& times, std::size_t rounds) {
+  /// Each sample's time by -a, on rank 0.
+  [[nodiscard]] std::vector<double> summed_up(const std::vector<ranked_value>& slowest) const {
+    const over_ranks summary = set_->how.summary;
+    std::vector<ranked_value> chosen = summary == over_ranks::max ? slowest : own_;
+    if (summary == over_ranks::min) {
+      for (ranked_value& time : chosen) time.value = -time.value;
+      everyone_->keep_largest(chosen);
+    }
+    const double shared_by = summary == over_ranks::mean ? everyone_->size() : 1;
+    std::vector<double> times;
+    times.reserve(chosen.size());
+    for (const ranked_value& time : chosen) times.push_back(std::abs(time.value) / shared_by);
+    if (summary == over_ranks::mean) everyone_->add_up(times);
+    return times;
+  }
+
+  void record(const std::vector<ranked_value>& slowest, std::size_t rounds) {
+    const std::vector<double> times = summed_up(slowest);
     const double per_call =
         1 / static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs));
     for (std::size_t i = 0; i < times.size(); ++i) {
       member_samples& samples = samples_[i / rounds];
       if (!o_->samples_path.empty()) samples.own.push_back(own_[i].value * per_call);
       if (!everyone_->leads()) continue;
-      samples.slowest.push_back(stats::spread_over_tick(times[i].value, clock_tick(), random_) * per_call);
-      samples.slowest_rank.push_back(times[i].rank);
+      samples.times.push_back(stats::spread_over_tick(times[i], clock_tick(), random_) * per_call);
+      samples.slowest_rank.push_back(slowest[i].rank);
     }
   }
 
@@ -190,7 +246,7 @@ class measurement {
   [[nodiscard]] std::vector<stats::estimate> estimates() const {
     std::vector<std::vector<double>> series;
     for (std::size_t m = 0; m < samples_.size(); ++m) {
-      if (trial_.live(m)) series.push_back(samples_[m].slowest);
+      if (trial_.live(m)) series.push_back(samples_[m].times);
     }
     return stats::estimate_all(series, o_->precision);
   }
@@ -214,6 +270,8 @@ class measurement {
       r.groups = everyone_->size() / r.ranks;
       r.bus_factor = set_->collective->bus_factor(r.ranks);
       r.baseline = baseline;
+      r.chosen = join(samples_[m].chosen);
+      r.overlap = samples_[m].overlap;
       if (everyone_->size() > 1) r.slowest_rank = stats::consistently_slowest(samples_[m].slowest_rank);
     }
     return all;
@@ -243,6 +301,8 @@ class measurement {
   std::vector<member_samples> samples_;
   std::vector<ranked_value> own_;  ///< This rank's times in the last block.
   std::size_t calls_ = 1;
+  std::size_t turns_taken_ = 0;  ///< By every member, before the warm-up proper.
+  bool asked_ = false;
   double seconds_per_round_ = 0;
 };
 

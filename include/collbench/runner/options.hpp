@@ -4,6 +4,7 @@
 #include <array>
 #include <collbench/core/shape.hpp>
 #include <collbench/fixture/workspace.hpp>
+#include <collbench/runner/treatment.hpp>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,11 +12,14 @@
 
 namespace collbench::detail {
 
-enum class timing : std::uint8_t { latency, pipelined };
+enum class timing : std::uint8_t { latency, pipelined, blocking, lockstep, overlap };
 
-inline constexpr std::array<std::string_view, 2> timing_names{"latency", "pipelined"};
+inline constexpr std::array<std::string_view, 5> timing_names{"latency", "pipelined", "blocking", "lockstep",
+                                                              "overlap"};
 inline constexpr std::array<std::string_view, 3> buffer_use_names{"fresh", "reused", "rotating"};
 inline constexpr std::array<std::string_view, 2> placement_names{"out", "in"};
+
+constexpr bool makes_many_calls(timing mode) { return mode != timing::latency && mode != timing::overlap; }
 
 constexpr std::string_view name_of(timing mode) { return timing_names[static_cast<std::size_t>(mode)]; }
 constexpr std::string_view name_of(buffer_use use) { return buffer_use_names[static_cast<std::size_t>(use)]; }
@@ -41,6 +45,16 @@ struct benchmark_flags {
 
 inline constexpr int every_root = -1;
 
+/// One item of --traffic.
+struct traffic_choice {
+  enum class kind : std::uint8_t { uniform, skewed, distance, file };
+
+  kind pattern = kind::uniform;
+  double parameter = 1;
+  std::string path{};
+  std::string text{};  ///< The file's, once rank 0 has read it.
+};
+
 /// A list that is empty, like a value that is absent, leaves the choice to the registration or the default.
 struct options {
   std::string program = "collbench";
@@ -48,6 +62,7 @@ struct options {
 
   std::vector<std::string> collectives;
   std::vector<std::string> transports;
+  std::vector<std::string> memories;
   std::vector<std::string> algorithms;
   std::vector<std::string> topologies;
   std::vector<std::string> bindings;
@@ -57,6 +72,7 @@ struct options {
   bool every_operator = false;
   std::vector<int> roots;
   std::vector<placement> placements;
+  std::vector<traffic_choice> traffic;
 
   std::optional<std::size_t> min_bytes;
   std::optional<std::size_t> max_bytes;
@@ -66,6 +82,8 @@ struct options {
 
   std::vector<timing> modes;
   std::vector<buffer_use> buffers;
+  treatment how;
+  std::size_t cycles = 1;  ///< 0 for ever.
   double precision = 0.02;
   std::optional<double> budget;
   std::size_t samples = 0;
@@ -73,6 +91,10 @@ struct options {
   std::size_t checks = 1;
   std::optional<double> timeout;
   std::uint64_t seed = 1;
+
+  bool nccl_tests_format = false;
+  bool timestamps = false;
+  std::string csv_path;
   std::string samples_path;
 
   bool check_only = false;
@@ -80,11 +102,16 @@ struct options {
 
   int ranks = 0;
   int gpus = 0;
+  int threads = 0;
   bool share_gpus = false;
   std::string launcher;
   bool relaunched = false;
 
   benchmark_flags benchmark;
+
+  [[nodiscard]] bool gives_sizes() const {
+    return min_bytes || max_bytes || step_bytes || step_factor || !sizes.empty();
+  }
 
   /// Seconds without progress that count as a hang. By default a large case is allowed 10 MB/s.
   [[nodiscard]] double hang_after(std::size_t bytes) const {

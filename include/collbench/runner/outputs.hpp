@@ -3,8 +3,11 @@
 
 #include <collbench/results/samples_file.hpp>
 #include <collbench/runner/header.hpp>
+#include <collbench/runner/nccl_tests_table.hpp>
+#include <collbench/runner/rows_file.hpp>
 #include <collbench/runner/sinks.hpp>
 #include <collbench/runner/tables.hpp>
+#include <ctime>
 #include <mutex>
 
 namespace collbench::detail {
@@ -16,13 +19,13 @@ class outputs {
         o_(&o),
         console_(o.benchmark.format == "console"),
         shows_progress_(console_ && on_terminal),
-        tables_(cases, o),
         results_(cases.sets.size()),
         skipped_(cases.skipped) {
     for (const comparison_set& set : cases.sets) {
       first_case_.push_back(cases_);
       cases_ += set.members.size();
     }
+    retired_.resize(cases_);
   }
 
   /// Called once something is known to run, so that a mistake in the command does not empty an old file.
@@ -32,7 +35,10 @@ class outputs {
     if (!flags.out.empty()) file_ = open_sink(flags.out, flags.out_format, context, facts, *o_);
     if (!console_) display_ = open_sink("", flags.format, context, facts, *o_);
     if (!o_->samples_path.empty()) samples_.emplace(o_->samples_path);
-    if (console_ && !plan_->sets.empty()) print(job_header(facts) + method_header(*plan_, *o_));
+    if (!o_->csv_path.empty()) rows_.emplace(o_->csv_path);
+    facts_ = &facts;
+    start_tables();
+    if (console_ && !plan_->sets.empty()) remark(job_header(facts) + method_header(*plan_, *o_));
     for (const std::string& note : plan_->notes) remark("note: " + note);
     for (const std::string& line : skip_lines(skipped_)) remark(line);
     skips_told_ = skipped_.size();
@@ -63,9 +69,24 @@ class outputs {
     ++repetitions_done_;
     results_[index].resize(members.size());
     // All are kept before any is written, so that the tables are whole if a write fails.
-    for (std::size_t m = 0; m < members.size(); ++m) results_[index][m].push_back(std::move(members[m]));
+    for (std::size_t m = 0; m < members.size(); ++m)
+      results_[index][m].push_back(stamped(std::move(members[m])));
     for (std::size_t m = 0; m < members.size(); ++m) write_latest(index, m);
-    print(console_ ? tables_.advance(results_, false) : "");
+    print(console_ ? tables_->advance(results_, false) : "");
+  }
+
+  /// Lets go of the finished cycle's results. There is no next one after a wrong result, or after none.
+  bool begin_next_cycle() {
+    const std::lock_guard lock(mutex_);
+    if (wrong_ != 0 || !std::exchange(measured_in_cycle_, false)) return false;
+    for (sink* each : {file_.get(), display_.get()}) {
+      if (each != nullptr) each->end_cycle();
+    }
+    results_.assign(results_.size(), {});
+    repetitions_done_ = 0;
+    ++cycle_;
+    start_tables();
+    return true;
   }
 
   /// For a run in which every case has had its turn.
@@ -101,8 +122,31 @@ class outputs {
     std::fflush(stdout);
   }
 
-  /// Machine-readable output stays clean.
-  void remark(const std::string& line) const { console_ ? print(line + "\n") : complain(line); }
+  /// Machine-readable output stays clean, and nccl-tests' parsers pass over lines that start with #.
+  void remark(std::string lines) const {
+    if (lines.ends_with('\n')) lines.pop_back();
+    if (o_->nccl_tests_format) lines = "# " + join(split(lines, '\n'), "\n# ");
+    console_ ? print(lines + "\n") : complain(lines);
+  }
+
+  void start_tables() {
+    if (o_->nccl_tests_format) {
+      tables_ = std::make_unique<nccl_tests_table>(*plan_, *o_, *facts_);
+    } else {
+      tables_ = std::make_unique<table_writer>(*plan_, *o_);
+    }
+  }
+
+  [[nodiscard]] result stamped(result r) const {
+    if (o_->cycles != 1) r.cycle = cycle_;
+    if (!o_->timestamps) return r;
+    const std::time_t now = std::time(nullptr);
+    std::tm parts{};
+    r.timestamp.resize(32);
+    r.timestamp.resize(
+        std::strftime(r.timestamp.data(), r.timestamp.size(), "%FT%TZ", gmtime_r(&now, &parts)));
+    return r;
+  }
 
   void write_latest(std::size_t index, std::size_t m) {
     const comparison_set& set = plan_->sets[index];
@@ -111,11 +155,14 @@ class outputs {
     const benchmark_flags& flags = o_->benchmark;
     const row_identity id{set.members[m].name, first_case_[index] + m,
                           static_cast<int>(repetitions.size()) - 1, flags.repetitions};
-    const bool retired_before =
-        id.repetition > 0 && repetitions[repetitions.size() - 2].ended != fate::measured;
+    const bool retired_before = retired_[id.family];
+    retired_[id.family] = r.ended != fate::measured;
+    if (rows_ && !retired_before) rows_->add(set, set.members[m], to_row(id, r), r);
     if (r.ended == fate::measured) {
-      measured_any_ = true;
-      if (samples_) samples_->add(set.members[m].full_name(), id.repetition, r);
+      measured_any_ = measured_in_cycle_ = true;
+      if (samples_)
+        samples_->add(set.members[m].full_name(),
+                      id.repetition + static_cast<long long>(cycle_ - 1) * flags.repetitions, r);
       r.by_rank.clear();
       write(to_row(id, r), &r, !flags.file_aggregates_only, !flags.display_aggregates_only);
     } else if (r.ended == fate::wrong && !retired_before) {
@@ -142,7 +189,7 @@ class outputs {
     if (std::exchange(ended_, true)) return;
     if (file_) file_->finish(outcome);
     if (display_) display_->finish(outcome);
-    if (console_) print(tables_.advance(results_, true));
+    if (console_ && tables_) print(tables_->advance(results_, true));
     for (const std::string& line :
          skip_lines({skipped_.begin() + static_cast<std::ptrdiff_t>(skips_told_), skipped_.end()}))
       remark(line);
@@ -153,19 +200,24 @@ class outputs {
   const options* o_;
   bool console_;
   bool shows_progress_;
-  table_writer tables_;
+  const job_facts* facts_ = nullptr;
+  std::unique_ptr<table_format> tables_;
   std::unique_ptr<sink> file_;
   std::unique_ptr<sink> display_;
   std::optional<samples_file> samples_;
+  std::optional<rows_file> rows_;
   std::vector<set_results> results_;
   std::vector<skipped_case> skipped_;
   std::vector<std::size_t> first_case_;
+  std::vector<bool> retired_;  ///< By case: wrong or skipped, and reported.
   std::size_t cases_ = 0;
+  std::size_t cycle_ = 1;
   std::size_t skips_told_ = 0;
   std::size_t repetitions_done_ = 0;
   std::size_t wrong_ = 0;
   std::string first_wrong_;
   bool measured_any_ = false;
+  bool measured_in_cycle_ = false;
   bool ran_plain_ = false;
   bool ended_ = false;
 };

@@ -7,6 +7,7 @@
 #include <collbench/runner/name_filter.hpp>
 #include <collbench/runner/selection.hpp>
 #include <collbench/runner/sizes.hpp>
+#include <collbench/runner/traffic_choices.hpp>
 #include <map>
 #include <range/v3/view/cartesian_product.hpp>
 
@@ -16,12 +17,13 @@ struct plan {
   std::vector<comparison_set> sets;
   std::vector<skipped_case> skipped;
   std::vector<std::string> notes;
+  std::vector<std::shared_ptr<const traffic>> patterns;  ///< What the shapes point to.
   std::size_t filtered_out = 0;
 };
 
 inline skipped_case skip(const comparison_set& set, const member& m, std::string reason) {
   return {.name = m.full_name(),
-          .family = concat(set.subject(" "), ", ", m.runs->transport.name, " ", m.label,
+          .family = concat(set.subject(" "), ", ", m.runs->carrier(), " ", m.label,
                            set.call.in_place() ? ", in place" : ""),
           .bytes = set.bytes(),
           .reason = std::move(reason)};
@@ -52,6 +54,7 @@ class planner {
         admit(set, row);
       }
     }
+    if (o_->nccl_tests_format) pair_placements();
     return std::move(plan_);
   }
 
@@ -64,24 +67,55 @@ class planner {
   void add(const selected& s) {
     const collective_spec& collective = s.entry->collective;
     const std::vector<std::size_t> sizes = sizes_for(*s.entry, *o_, plan_.notes);
-    const std::vector placements = or_else(o_->placements, placement::out);
+    std::vector placements = or_else(o_->placements, placement::out);
+    if (o_->placements.empty() && o_->nccl_tests_format && collective.has_in_place)
+      placements.push_back(placement::in);
     const std::vector modes = or_else(o_->modes, timing::latency);
     const std::vector uses = or_else(o_->buffers, buffer_use::fresh);
     for (const topology_spec& topology : s.topologies) {
       const int ranks = group_size(topology, *job_);
       require_roots_within(*o_, ranks);
       const std::vector<int> roots = roots_for(collective, or_else(o_->roots, 0), ranks);
-      for (const auto& [binding, type, op, root, place, mode, use] : ranges::views::cartesian_product(
-               s.bindings, s.types, s.operators, roots, placements, modes, uses)) {
-        add_sizes({.collective = &collective,
-                   .topology = topology,
-                   .binding = binding,
-                   .call = {.ranks = ranks, .root = root, .type = type, .op = op, .place = place},
-                   .mode = mode,
-                   .buffers = use},
-                  sizes, s.entrants);
+      const std::vector<const traffic*> patterns = patterns_for(collective, ranks);
+      for (const auto& [pattern, binding, type, op, root, place, mode, use] :
+           ranges::views::cartesian_product(patterns, s.bindings, s.types, s.operators, roots, placements,
+                                            modes, uses)) {
+        add_sizes(
+            {.collective = &collective,
+             .topology = topology,
+             .binding = binding,
+             .call =
+                 {.ranks = ranks, .root = root, .type = type, .op = op, .place = place, .traffic = pattern},
+             .mode = mode,
+             .buffers = use,
+             .how = o_->how},
+            sizes, mode == timing::overlap ? s.overlapping : s.entrants);
       }
     }
+  }
+
+  std::vector<const traffic*> patterns_for(const collective_spec& collective, int ranks) {
+    if (!collective.uneven) return {nullptr};
+    std::vector<const traffic*> patterns;
+    for (const traffic_choice& choice : or_else(o_->traffic, {}))
+      patterns.push_back(plan_.patterns.emplace_back(make_traffic(choice, ranks, o_->gives_sizes())).get());
+    return patterns;
+  }
+
+  /// In nccl-tests' table a size's two placements share a line, so one runs right after the other.
+  void pair_placements() {
+    std::map<std::string, std::size_t> line_of;
+    std::vector<std::vector<comparison_set>> lines;
+    for (comparison_set& set : plan_.sets) {
+      comparison_set either = set;
+      either.call.place = placement::out;
+      const auto [entry, added] = line_of.try_emplace(either.case_name("", ""), lines.size());
+      if (added) lines.emplace_back();
+      lines[entry->second].push_back(std::move(set));
+    }
+    plan_.sets.clear();
+    for (const std::vector<comparison_set>& line : lines)
+      plan_.sets.insert(plan_.sets.end(), line.begin(), line.end());
   }
 
   void add_sizes(const comparison_set& sets, const std::vector<std::size_t>& sizes,
@@ -100,27 +134,44 @@ class planner {
     }
   }
 
-  std::vector<std::size_t> counts_for(const comparison_set& sets, std::vector<std::size_t> sizes) {
+  std::vector<std::size_t> counts_for(comparison_set sets, std::vector<std::size_t> sizes) {
+    if (sets.call.traffic != nullptr && !sets.call.traffic->scales()) return as_in_the_file(sets);
     std::sort(sizes.begin(), sizes.end());
     std::vector<std::size_t> counts;
     std::vector<std::size_t> empty;
     std::vector<std::size_t> repeated;
+    std::size_t last_bytes = 0;
     for (const std::size_t size : sizes) {
       if (size > largest_size)
         throw usage_error(
             concat("a size of ", size, " bytes is beyond the limit of ", format_size(largest_size)));
-      const std::size_t count = sets.collective->count(size, sets.call.width(), sets.call.ranks);
-      if (count == 0) {
+      sets.call.count = sets.collective->count(size, sets.call.width(), sets.call.ranks);
+      const std::size_t bytes = sets.bytes();
+      if (bytes == 0) {
         empty.push_back(size);
-      } else if (!counts.empty() && counts.back() == count) {
+      } else if (std::exchange(last_bytes, bytes) == bytes) {
         repeated.push_back(size);
       } else {
-        counts.push_back(count);
+        counts.push_back(sets.call.count);
       }
     }
     note_left_out(sets, empty, "nothing");
     note_left_out(sets, repeated, "an earlier size");
     return counts;
+  }
+
+  std::vector<std::size_t> as_in_the_file(const comparison_set& sets) {
+    const traffic& matrix = *sets.call.traffic;
+    for (int from = 0; from < matrix.ranks(); ++from) {
+      for (int to = 0; to < matrix.ranks(); ++to) {
+        if (const std::size_t bytes = matrix.elements(from, to, 0, 1); bytes % sets.call.width() != 0) {
+          throw usage_error(concat("--traffic: the ", bytes, " bytes from rank ", from, " to rank ", to,
+                                   " are no whole number of ", info(sets.call.type).name,
+                                   "; send them with -d u8"));
+        }
+      }
+    }
+    return {1};
   }
 
   void note_left_out(const comparison_set& sets, const std::vector<std::size_t>& sizes,
@@ -137,9 +188,9 @@ class planner {
   void admit(comparison_set set, const std::vector<entrant_ptr>& entrants) {
     std::map<std::string, std::size_t> appearances;
     for (const entrant_ptr& e : entrants) {
-      const std::size_t appearance = ++appearances[concat(e->transport.name, "/", e->label)];
+      const std::size_t appearance = ++appearances[concat(e->carrier(), "/", e->label)];
       const std::string label = appearance == 1 ? e->label : concat(e->label, "#", appearance);
-      const member m{e, label, set.case_name(e->transport.name, label)};
+      const member m{e, label, set.case_name(e->carrier(), label)};
       if (!filter_.admits(m.full_name())) {
         ++plan_.filtered_out;
       } else if (std::string reason = set.refusal(*e); !reason.empty()) {

@@ -4,6 +4,7 @@
 #include <collbench/platform/launcher.hpp>
 #include <collbench/runner/command_line.hpp>
 #include <collbench/runner/job.hpp>
+#include <collbench/runner/shell.hpp>
 
 namespace collbench::detail {
 
@@ -13,17 +14,40 @@ inline void enable_vendor_algorithms(const registry& entries, const options& o) 
   }
 }
 
-/// nccl-tests has -g GPUs in each of its processes. Here each GPU gets a process.
+/// nccl-tests has -t threads of -g GPUs in each of its processes. Here each GPU gets a process.
+inline long long gpus_per_process(const options& o) {
+  return 1LL * std::max(o.threads, 1) * std::max(o.gpus, 1);
+}
+
 inline int ranks_asked_for(const options& o) {
-  const long long ranks = 1LL * std::max(o.ranks, 1) * std::max(o.gpus, 1);
-  if (ranks > 1'000'000) throw usage_error(concat(ranks, " ranks are more than --ranks and -g will start"));
+  constexpr long long most = 1'000'000;
+  const long long ranks = std::max(o.ranks, 1) * std::min(gpus_per_process(o), most + 1);
+  if (ranks > most) throw usage_error(concat("--ranks, -t and -g start at most ", most, " ranks"));
   return static_cast<int>(ranks);
 }
 
-inline void require_world_as_asked(const options& o, int world) {
-  if (o.gpus > 1 && !o.relaunched) {
-    throw usage_error(concat("-g ", o.gpus, " starts its own ranks; under a launcher, start ",
-                             1LL * world * o.gpus, " ranks, one for each GPU, with -g 1"));
+/// The same command with one rank for each GPU.
+inline std::string equivalent_command(const std::vector<std::string>& argv, long long ranks) {
+  std::vector<std::string> words{
+      environment("SLURM_STEP_ID") && !environment("OMPI_COMM_WORLD_SIZE") ? "srun" : "mpiexec", "-n",
+      concat(ranks)};
+  for (std::size_t i = 0; i < argv.size(); ++i) {
+    const std::string& word = argv[i];
+    if (contains({"-g", "-t", "--ngpus", "--nthreads", "--ranks"}, word)) {
+      ++i;
+    } else if (i == 0 || !(word.starts_with("-g") || word.starts_with("-t") ||
+                           contains({"--ngpus", "--nthreads", "--ranks"}, split(word, '=')[0]))) {
+      words.push_back(shell_word(word));
+    }
+  }
+  return join(words, " ") + " -g 1";
+}
+
+inline void require_world_as_asked(const std::vector<std::string>& argv, const options& o, int world) {
+  if (gpus_per_process(o) > 1 && !o.relaunched) {
+    const long long ranks = 1LL * world * ranks_asked_for(o) / std::max(o.ranks, 1);
+    throw usage_error(concat("-g and -t start their own ranks; under a launcher, start ", ranks,
+                             " ranks, one for each GPU, with -g 1:\n  ", equivalent_command(argv, ranks)));
   }
   if (o.ranks != 0 && ranks_asked_for(o) != world) {
     throw usage_error(concat("--ranks asks for ", ranks_asked_for(o), ", but ", world,
@@ -54,7 +78,7 @@ inline exit_status run_on_ranks(const std::vector<std::string>& argv, const opti
     require_same_arguments(control, argv);
     control.together([&] {
       if (!refusal.empty()) throw usage_error(refusal);
-      if (o.help.empty()) require_world_as_asked(o, control.world().size());
+      if (o.help.empty()) require_world_as_asked(argv, o, control.world().size());
     });
     if (!o.help.empty()) {
       if (control.world().leads()) std::fputs(o.help.c_str(), stdout);

@@ -3,15 +3,18 @@
 
 #include <collbench/binding/inherit.hpp>
 #include <collbench/fixture/registry.hpp>
+#include <collbench/runner/transport_choices.hpp>
 #include <collbench/runner/values.hpp>
 #include <collbench/topology/world.hpp>
 #include <functional>
+#include <set>
 
 namespace collbench::detail {
 
 struct selected {
   const registration* entry;
   std::vector<entrant_ptr> entrants{};
+  std::vector<entrant_ptr> overlapping{};  ///< The same, unless the default has a nonblocking form.
   std::vector<datatype> types{};
   std::vector<reduction> operators{};
   std::vector<topology_spec> topologies{};
@@ -42,11 +45,12 @@ class selector {
 
   /// In the order in which collectives, then transports, were named.
   std::vector<selected> select() {
-    require_known_transports();
     std::vector<selected> chosen;
-    for (const registration* entry : named_registrations()) {
+    for (const auto& [entry, variants] : named_registrations()) {
+      const std::vector<entrant_ptr> entrants = entrants_for(*entry);
       chosen.push_back({.entry = entry,
-                        .entrants = entrants_for(*entry),
+                        .entrants = configured(entrants, variants),
+                        .overlapping = configured(for_overlap(*entry, entrants), variants),
                         .types = types_for(entry->collective),
                         .operators = operators_for(entry->collective),
                         .topologies = policies("topology", o_->topologies, entry, &registration::topology,
@@ -71,38 +75,52 @@ class selector {
   }
 
  private:
-  void require_known_transports() const {
-    const std::vector<std::string> transports = transport_names(*entries_);
-    for (const std::string& name : o_->transports) {
-      if (same_name(name, "nccl") && !contains(transports, std::string("nccl"))) {
-        throw usage_error(concat("this program was built without nccl, which needs CUDA and NCCL; it has ",
-                                 join(transports)));
-      }
-      if (std::none_of(transports.begin(), transports.end(),
-                       [&](const std::string& t) { return same_name(name, t); })) {
-        throw unknown_name("transport", name, transports);
-      }
-    }
-  }
+  struct named_registration {
+    const registration* entry;
+    std::vector<settings> variants;
+  };
 
-  [[nodiscard]] std::vector<const registration*> named_registrations() const {
+  [[nodiscard]] std::vector<named_registration> named_registrations() const {
     const std::vector<std::string> collectives = collective_names(*entries_);
-    std::vector<const registration*> named;
+    const std::vector<transport_choice> transports = transport_choices(*entries_, *o_);
+    std::vector<named_registration> named;
+    std::set<std::pair<const registration*, const transport_choice*>> seen;
     for (const std::string& name : o_->collectives.empty() ? collectives : o_->collectives) {
-      bool known = false;
-      for (const std::string& transport :
-           o_->transports.empty() ? std::vector<std::string>{""} : o_->transports) {
+      if (std::none_of(collectives.begin(), collectives.end(),
+                       [&](const std::string& c) { return names_collective(name, c); }))
+        throw unknown_name("collective", name, collectives);
+      for (const transport_choice& transport : transports) {
         for (const auto& entry : *entries_) {
-          if (!names_collective(name, entry->collective.name)) continue;
-          known = true;
-          if (transport.empty() ? !entry->on_request : same_name(transport, entry->transport->name)) {
-            add_once<const registration*>(named, entry.get());
-          }
+          if (!names_collective(name, entry->collective.name) || !transport.admits(*entry) ||
+              !seen.emplace(entry.get(), &transport).second)
+            continue;
+          named.push_back({entry.get(), transport.options.empty()
+                                            ? entry->variants
+                                            : std::vector<settings>{transport.options}});
         }
       }
-      if (!known) throw unknown_name("collective", name, collectives);
     }
     return named;
+  }
+
+  static std::vector<entrant_ptr> configured(const std::vector<entrant_ptr>& entrants,
+                                             const std::vector<settings>& variants) {
+    if (variants.empty()) return entrants;
+    std::vector<entrant_ptr> all;
+    for (const settings& variant : variants) {
+      for (const entrant_ptr& e : entrants) {
+        const std::shared_ptr<entrant> copy = e->with({});
+        copy->options = variant;
+        all.push_back(copy);
+      }
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::vector<entrant_ptr> for_overlap(const registration& entry,
+                                                     const std::vector<entrant_ptr>& usual) const {
+    const std::vector<entrant_ptr> split_phase = called("nonblocking", entry.offered);
+    return o_->algorithms.empty() && entry.chosen.empty() && !split_phase.empty() ? split_phase : usual;
   }
 
   /// Everything that --algorithm can name here, the registration's own first.
@@ -130,9 +148,7 @@ class selector {
       if (same_name(e->algorithm, parts[0])) family.push_back(e);
     }
     if (family.empty() || parts.size() == 1) return family;
-    entrant_ptr changed = family.front();
-    for (const std::string& setting : std::span(parts).subspan(1)) changed = changed->with(setting);
-    return {changed};
+    return {family.front()->with(std::span(parts).subspan(1))};
   }
 
   static void require_known_vendors(const registration& entry) {

@@ -22,6 +22,7 @@ class sink {
 
   /// `ours` is the result behind a row of one repetition of a collbench case, and null for other rows.
   virtual void add(const benchmark_row& row, const result* ours) = 0;
+  virtual void end_cycle() {}
   virtual void finish(const run_outcome& outcome) = 0;
 };
 
@@ -59,6 +60,8 @@ class json_sink final : public sink {
     json entry = json::parse(stock_text([&](benchmark::JSONReporter& r) { r.ReportRuns({finite(row)}); }));
     if (ours != nullptr && ours->ended == fate::measured) annotate(entry, *ours);
     if (ours != nullptr && ours->ended != fate::measured) keep_from_comparisons(entry);
+    if (ours != nullptr && ours->cycle != 0) entry["cycle"] = ours->cycle;
+    if (ours != nullptr && !ours->timestamp.empty()) entry["timestamp"] = ours->timestamp;
     file_.append(concat(std::exchange(first_, false) ? "\n    " : ",\n    ", indented(entry, "    ")),
                  unfinished_);
   }
@@ -83,6 +86,7 @@ class json_sink final : public sink {
     if (r.groups > 1) entry["groups"] = r.groups;
     if (!r.cpus.empty()) entry["cpus"] = r.cpus;
     if (r.slowest_rank) entry["slowest_rank"] = *r.slowest_rank;
+    if (!r.chosen.empty()) entry["chosen"] = r.chosen;
     if (!r.baseline.empty()) entry["baseline"] = r.baseline;
     if (r.estimate.against_baseline) entry["verdict"] = name_of(r.estimate.against_baseline->outcome);
     if (shared_gpus_) entry["label"] = "ranks share GPUs";
@@ -117,8 +121,8 @@ class json_sink final : public sink {
   bool first_ = true;
 };
 
-/// The stock console and CSV reporters. Rows wait for the end, because a CSV's columns are those of
-/// the first rows that its reporter sees.
+/// The stock console and CSV reporters. Rows wait for the end of the sweep, because a CSV's columns are those
+/// of the first rows that its reporter sees.
 class text_sink final : public sink {
  public:
   text_sink(const std::string& path, const std::string& format, const benchmark_context& context)
@@ -137,9 +141,12 @@ class text_sink final : public sink {
 
   void add(const benchmark_row& row, const result* /*ours*/) override { rows_.push_back(row); }
 
-  void finish(const run_outcome& /*outcome*/) override {
-    reporter_->ReportRuns(rows_);
+  void finish(const run_outcome& /*outcome*/) override { end_cycle(); }
+
+  void end_cycle() override {
+    if (!rows_.empty()) reporter_->ReportRuns(std::exchange(rows_, {}));
     file_.append(text_.str());
+    text_.str("");
   }
 
  private:

@@ -36,7 +36,10 @@ class stage {
     guard.enter(phase::connect);
     control.together([&] {
       memories_[transport.memory] = transport.open_memory(
-          {.host = control.host(), .hosts = control.hosts(), .share_gpus = o.share_gpus});
+          {.host = control.host(),
+           .hosts = control.hosts(),
+           .share_gpus = o.share_gpus,
+           .arena_from = o.how.enrolled == enrolment::none ? nullptr : transport.own_allocator});
     });
   }
 
@@ -63,12 +66,14 @@ class stage {
   /// where they can: on 8 ranks, two duplicates of one MPI communicator differ by 1 to 2% at small sizes.
   const connection& connection_for(team& t, const comparison_set& set, std::size_t seat) {
     const entrant& e = *set.members[seat].runs;
-    std::string key(e.transport.name);
+    std::string key = e.carrier();
     if (e.is_vendor) key += concat("/", set.collective->name, "/", e.label);
     connection& link = t.connections[key];
     if (!link) {
       guard.enter(phase::connect, seat);
-      link = e.connect(*t.group, memory(e.transport.memory));
+      link =
+          e.transport.connect({*t.group, memory(e.transport.memory), e.options,
+                               e.is_vendor ? std::optional(e.choice(set.collective->name)) : std::nullopt});
     }
     return link;
   }

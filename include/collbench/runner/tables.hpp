@@ -3,23 +3,20 @@
 
 #include <collbench/results/conclusions.hpp>
 #include <collbench/runner/plan.hpp>
+#include <collbench/runner/table_format.hpp>
 #include <span>
 
 namespace collbench::detail {
 
-/// The results of one set, by member and then by repetition.
-using set_results = std::vector<std::vector<result>>;
-
-class table_writer {
+class table_writer final : public table_format {
  public:
   table_writer(const plan& cases, const options& o) : sets_(cases.sets), o_(&o) {}
 
-  /// The text for the sets that are complete and next in line; at the `end`, for all that have results.
-  std::string advance(const std::vector<set_results>& results, bool end) {
+  std::string advance(const std::vector<set_results>& results, bool end) override {
     std::string text;
     for (; next_ < sets_.size(); ++next_) {
       const set_results& found = results[next_];
-      if (!end && (found.empty() || std::cmp_less(found[0].size(), o_->benchmark.repetitions))) break;
+      if (!end && !is_complete(found, *o_)) break;
       if (!found.empty()) text += rows_of(sets_[next_], found);
       if (next_ + 1 == sets_.size() || sets_[next_ + 1].table != sets_[next_].table)
         text += close(sets_[next_]);
@@ -29,7 +26,7 @@ class table_writer {
 
  private:
   [[nodiscard]] std::string label_of(const member& m) const {
-    return several_transports_ ? concat(m.runs->transport.name, " ", m.label) : m.label;
+    return several_transports_ ? concat(m.runs->carrier(), " ", m.label) : m.label;
   }
 
   [[nodiscard]] bool shows_repetitions() const { return o_->benchmark.repetitions > 1; }
@@ -41,7 +38,7 @@ class table_writer {
     }
     const auto any = [&](auto differs) { return std::any_of(members.begin(), members.end(), differs); };
     several_transports_ =
-        any([&](const member* m) { return &m->runs->transport != &members[0]->runs->transport; });
+        any([&](const member* m) { return m->runs->carrier() != members[0]->runs->carrier(); });
     const bool several =
         several_transports_ || any([&](const member* m) { return m->label != members[0]->label; });
     label_width_ = 0;
@@ -51,7 +48,7 @@ class table_writer {
     std::vector<std::string> title{first.subject(" ")};
     if (first.collective->rooted) title.push_back(concat("root ", first.call.root));
     if (!several_transports_)
-      title.push_back(concat(members[0]->runs->transport.name, several ? "" : " " + members[0]->label));
+      title.push_back(concat(members[0]->runs->carrier(), several ? "" : " " + members[0]->label));
     if (first.topology.name != topology::world::name)
       title.push_back(concat(first.topology.name, " (groups of ", first.call.ranks, ")"));
     if (first.binding.name != binding::inherit::name) title.push_back(concat("bound ", first.binding.name));
@@ -60,17 +57,23 @@ class table_writer {
     title.push_back(concat(name_of(first.mode), first.buffers == buffer_use::fresh
                                                     ? ""
                                                     : concat(", ", name_of(first.buffers), " buffers")));
-    return concat("\n", join(title), "\n",
-                  line("size", "algorithm", "repetition",
-                       concat("     time µs        ± ", "  algbw GB/s  busbw GB/s      p99 µs",
-                              several ? "   speed-up   95% interval   verdict" : "")));
+    for (const std::string& variation : first.variations()) title.push_back(variation);
+    compares_ = several;
+    const bool tells = any([](const member* m) { return m->runs->transport.tells_choices; });
+    return concat(
+        "\n", join(title), "\n",
+        line("time (UTC)", "size", "algorithm", "repetition",
+             concat("     time µs        ± ", "  algbw GB/s  busbw GB/s      p99 µs",
+                    first.mode == timing::overlap ? "  compute µs     both µs  overlap  95% interval" : "",
+                    several ? "   speed-up   95% interval   verdict  " : "", tells ? "   chosen" : "")));
   }
 
-  [[nodiscard]] std::string line(std::string_view size, std::string_view label, std::string_view repetition,
-                                 std::string_view rest) const {
-    return fmt::format("{:>12}{}{}{}\n", size,
+  [[nodiscard]] std::string line(std::string_view when, std::string_view size, std::string_view label,
+                                 std::string_view repetition, std::string_view rest) const {
+    return fmt::format("{}{:>12}{}{}{}\n", o_->timestamps ? fmt::format("{:<20}", when) : "", size,
                        label_width_ == 0 ? "" : fmt::format("  {:<{}}", label, label_width_),
-                       shows_repetitions() ? fmt::format("{:>12}", repetition) : "", rest);
+                       shows_repetitions() ? fmt::format("{:>12}", repetition) : "",
+                       rest.substr(0, rest.find_last_not_of(' ') + 1));
   }
 
   std::string figures_of(const result& r) {
@@ -83,15 +86,20 @@ class table_writer {
                     time.has_interval() ? fmt::format("{:.1f}%", 100 * time.relative_error()) : "?",
                     r.estimate.converged ? ' ' : '*', moves_data ? gigabytes_a_second(r.algbw()) : "-",
                     moves_data ? gigabytes_a_second(r.busbw()) : "-", microseconds(time.p99));
+    if (const auto& o = r.overlap) {
+      text += fmt::format("{:>12}{:>12}{:>8.0f}%{:>14}", microseconds(o->computing), microseconds(o->both),
+                          100 * o->share,
+                          fmt::format("{:.0f}-{:.0f}%", 100 * o->bounds.low, 100 * o->bounds.high));
+    }
     if (const auto& c = r.estimate.against_baseline) {
       text +=
-          fmt::format("{:>11.3f}{:>15}   {}", c->speedup,
+          fmt::format("{:>11.3f}{:>15}   {:<9}", c->speedup,
                       time.has_interval() ? fmt::format("{:.3f}-{:.3f}", c->bounds.low, c->bounds.high) : "?",
                       name_of(c->outcome));
-    } else if (!r.baseline.empty()) {
-      text += fmt::format("{:>37}", "baseline");
+    } else if (compares_) {
+      text += fmt::format("{:>37} ", r.baseline.empty() ? "" : "baseline");
     }
-    return text;
+    return concat(text, "   ", r.chosen);
   }
 
   std::string rows_of(const comparison_set& set, const set_results& found) {
@@ -106,8 +114,8 @@ class table_writer {
       const bool each =
           shows_repetitions() && !o_->benchmark.display_aggregates_only && overall.ended == fate::measured;
       for (std::size_t i = 0; each && i < found[m].size(); ++i)
-        text += line(size, label, concat(i + 1), figures_of(found[m][i]));
-      text += line(size, label, "median", figures_of(overall));
+        text += line(found[m][i].timestamp, size, label, concat(i + 1), figures_of(found[m][i]));
+      text += line(overall.timestamp, size, label, "median", figures_of(overall));
       if (overall.ended == fate::measured) measured.push_back({label, overall});
     }
     if (!measured.empty()) rows_.push_back(std::move(measured));
@@ -132,6 +140,7 @@ class table_writer {
   std::vector<table_row> rows_;
   std::size_t label_width_ = 0;  ///< 0 for a table with one contender.
   bool several_transports_ = false;
+  bool compares_ = false;
   bool opened_ = false;
   bool unconverged_ = false;
 };

@@ -1,35 +1,14 @@
 // One comparison set, prepared on one rank: its members can take turns, and each turn is checked.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <collbench/fixture/workspace.hpp>
 #include <collbench/results/result.hpp>
+#include <collbench/runner/driver.hpp>
+#include <collbench/runner/faults.hpp>
 #include <collbench/runner/stage.hpp>
 #include <thread>
 
 namespace collbench::detail {
-
-inline std::string describe(const wrong_element& wrong, datatype type) {
-  const auto value = [type](std::uint64_t bits) {
-    return fmt::format("{:.{}g}", decode(bits, type), info(type).is_float && type != datatype::f64 ? 9 : 20);
-  };
-  const std::string_view buffer =
-      std::array{"output", "input", "scratch"}[static_cast<std::size_t>(wrong.buffer)];
-  const std::uint64_t all_bits = ~std::uint64_t{0} >> (64 - 8 * info(type).width);
-  std::string remark;
-  if (wrong.index < 0) {
-    remark = " (a write before the start)";
-  } else if (std::cmp_greater_equal(wrong.index, wrong.count)) {
-    remark = concat(" (a write past the end of ", wrong.count, " elements)");
-  } else if (wrong.buffer == buffer_role::input) {
-    remark = " (the input was modified)";
-  } else if ((wrong.expected ^ wrong.got) == all_bits) {
-    remark = " (never written)";
-  }
-  return concat(buffer, " index ", wrong.index, ": expected ", value(wrong.expected), ", got ",
-                value(wrong.got), remark);
-}
 
 /// How a member of a set stands. Every rank of the team holds the same.
 struct standing {
@@ -48,9 +27,9 @@ class trial {
       if (!live(m)) continue;
       const entrant& e = *set.members[m].runs;
       seats_[m].link = on.connection_for(ranks, set, m);
-      if (!e.is_vendor) continue;
+      if (!e.is_native) continue;
       on.guard.enter(phase::connect, m);
-      retire(m, fate::skipped, ranks.everyone->first_complaint(e.probe(seats_[m].link, set.call)));
+      retire(m, fate::skipped, ranks.everyone->first_complaint(e.probe(*seats_[m].link, set.call)));
     }
   }
   trial(const trial&) = delete;
@@ -67,6 +46,12 @@ class trial {
   /// If there is no room, all members are skipped.
   std::size_t furnish(workspace_request request) {
     stage_->guard.enter(phase::buffers);
+    for (seat& s : seats_) {
+      if (s.runs) s.runs->forget();
+    }
+    enrolments_.clear();
+    request.together = set_->how.together;
+    request.calls = round_up(request.calls, request.together);
     request.call = set_->call;
     request.rank = team_->group->rank();
     std::map<const memory_traits*, std::vector<tenant>> tenants;
@@ -82,6 +67,12 @@ class trial {
     for (const auto& [kind, theirs] : tenants)
       workspaces_.try_emplace(kind, *set_->collective, request, theirs, *kind, stage_->tables);
 
+    for (auto& [kind, w] : workspaces_) {
+      if (set_->how.enrolled == enrolment::window)
+        w.pad_to(
+            round_up(static_cast<std::size_t>(team_->everyone->largest(static_cast<double>(w.bytes())).value),
+                     page_bytes));
+    }
     // Only once all ranks are known to have room does any of them touch its pages.
     std::string shortage =
         first_shortage([](memory_space& memory, workspace& w) { return w.bytes() <= memory.capacity(); });
@@ -93,7 +84,7 @@ class trial {
       const entrant& e = *set_->members[m].runs;
       seats_[m].buffers = &workspaces_.at(e.transport.memory);
       stage_->guard.enter(phase::prepare, m);
-      if (!seats_[m].runs) seats_[m].runs = e.prepare(seats_[m].link, *team_->group, set_->call);
+      equip(seats_[m], e);
     }
     validate_ = request.validate;
     return request.calls;
@@ -104,26 +95,58 @@ class trial {
     for (auto& [kind, w] : workspaces_) w.renew();
   }
 
+  [[nodiscard]] link& link_of(std::size_t m) const { return *seats_[m].link; }
+  [[nodiscard]] memory_space& memory_of(std::size_t m) const {
+    return stage_->memory(set_->members[m].runs->transport.memory);
+  }
+
   /// One sample of one member: this rank's seconds for all its calls. `delay` makes this rank late.
   double turn(std::size_t m, clock::duration delay = {}) {
+    return turn_of(m, [delay](driver& d, const batch& calls) {
+      if (delay.count() != 0) std::this_thread::sleep_for(delay);
+      return d.sample(calls);
+    });
+  }
+
+  /// A turn in which `timed` is in charge. Unless it `makes_calls`, it leaves nothing to check.
+  template <std::invocable<driver&, const batch&> Timed>
+  double turn_of(std::size_t m, Timed timed, bool makes_calls = true) {
     seat& s = seats_[m];
     watchdog& guard = stage_->guard;
     const batch calls = s.buffers->begin(s.tenant);
+    guard.enter(phase::prepare, m);
+    s.runs->rehearse(calls);
     guard.enter(phase::arrive, m);
     // Ranks reach the first barrier far apart, and would leave it so. They reach the second together.
     team_->everyone->barrier();
-    s.runs->drop_leftovers();
+    s.link->drop_leftovers();
     team_->everyone->barrier();
-    if (delay.count() != 0) std::this_thread::sleep_for(delay);
     guard.enter(phase::call, m);
-    const stamps took = s.runs->sample(calls);
+    const stamps took = timed(*s.runs, calls);
     guard.enter(phase::leave, m);
     // No rank starts on its buffers while another is still being timed.
-    team_->everyone->barrier();
+    s.link->meet(*team_->everyone);
+    if (!makes_calls) return seconds(took.end - took.start);
     if (validate_ && !set_->collective->carries_data) check_nobody_left_early(s, took);
     guard.enter(phase::buffers, m);
     if (const auto wrong = s.buffers->finish(s.tenant)) record_fault(s, describe(*wrong, set_->call.type));
     return seconds(took.end - took.start);
+  }
+
+  /// An untimed turn, in which the member's library tells what it chose. The ranks' answers are joined on
+  /// rank 0.
+  std::vector<std::string> ask_choices(std::size_t m) {
+    seat& s = seats_[m];
+    // A graph would remember whether the library was being asked when it was captured.
+    s.runs->forget();
+    const std::vector<std::string> mine = s.link->choices_during([&] { turn(m); });
+    s.runs->forget();
+    std::vector<std::string> all;
+    for (const std::string& theirs : team_->everyone->gather_text(join(mine, "\n"))) {
+      for (const std::string& choice : split(theirs, '\n')) add_once(all, choice);
+    }
+    std::erase(all, "");
+    return all;
   }
 
   /// Retires the members that any rank has found wrong.
@@ -142,11 +165,18 @@ class trial {
  private:
   struct seat {
     connection link;
-    std::unique_ptr<contender> runs;
+    std::optional<driver> runs;
     workspace* buffers = nullptr;
     std::size_t tenant = 0;
     std::string fault;
   };
+
+  void equip(seat& s, const entrant& e) {
+    if (set_->how.enrolled != enrolment::none && !enrolments_.contains(s.link.get()))
+      enrolments_[s.link.get()] = s.link->enrol(s.buffers->arena(), set_->how.enrolled);
+    if (!s.runs)
+      s.runs.emplace(e.prepare(*s.link, *team_->group, set_->call), *s.link, *team_->everyone, *set_);
+  }
 
   void retire(std::size_t m, fate ended, const std::string& reason) {
     if (live(m) && !reason.empty()) (*standings_)[m] = {ended, reason};
@@ -178,6 +208,7 @@ class trial {
   const comparison_set* set_;
   std::vector<standing>* standings_;
   std::map<const memory_traits*, workspace> workspaces_;
+  std::map<const link*, std::shared_ptr<void>> enrolments_;  ///< They outlive the seats' graphs.
   std::vector<seat> seats_;
   bool validate_ = true;
 };

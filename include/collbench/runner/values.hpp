@@ -80,7 +80,8 @@ inline placement parse_placement(std::string_view text) {
 inline datatype parse_datatype(std::string_view text) {
   std::vector<std::string> valid;
   for (const datatype_info& type : datatypes) {
-    const bool spelt_out = type.name[0] == 'f' && same_name(text, concat("float", 8 * type.width));
+    const bool spelt_out =
+        type.name[0] == 'f' && type.width > 1 && same_name(text, concat("float", 8 * type.width));
     if (spelt_out || same_name(text, type.name) || same_name(text, type.nccl_tests_name)) return type.type;
     valid.push_back(concat(type.name, " (", type.nccl_tests_name, ")"));
   }

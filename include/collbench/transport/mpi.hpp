@@ -1,53 +1,65 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <mpi.h>
 
-#include <climits>
-#include <collbench/collective/all.hpp>
 #include <collbench/core/transport.hpp>
 #include <collbench/memory/host.hpp>
-#include <collbench/transport/mpi/handles.hpp>
+#include <collbench/transport/mpi/collectives.hpp>
 #include <collbench/transport/mpi/tuned.hpp>
-
-// Calls an MPI function, in whose arguments `n` is `count`. A count beyond int takes MPI-4's large-count
-// twin; before MPI-4, mpi::refuses keeps such counts away.
-#define COLLBENCH_MPI_AS(integer, function, count, ...)  \
-  {                                                      \
-    const auto n = static_cast<integer>(count);          \
-    detail::check_mpi(function(__VA_ARGS__), #function); \
-  }
-#if MPI_VERSION >= 4
-#define COLLBENCH_MPI(function, count, ...)             \
-  if ((count) <= INT_MAX)                               \
-    COLLBENCH_MPI_AS(int, function, count, __VA_ARGS__) \
-  else                                                  \
-    COLLBENCH_MPI_AS(MPI_Count, function##_c, count, __VA_ARGS__)
-#else
-#define COLLBENCH_MPI(function, count, ...) COLLBENCH_MPI_AS(int, function, count, __VA_ARGS__)
-#endif
+#include <memory>
 
 namespace collbench {
 
-/// Any MPI library, on host memory.
-class mpi {
+/// Any MPI library.
+template <detail::memory_policy Memory>
+class mpi_on {
+  using form = detail::mpi_form;
+  static constexpr bool on_host = std::same_as<Memory, host_memory>;
+
+  struct free_request {
+    void operator()(MPI_Request* request) const {
+      MPI_Request_free(request);
+      delete request;
+    }
+  };
+
  public:
-  static constexpr std::string_view name = "mpi";
-  using memory = host_memory;
+  static constexpr std::string_view family = "mpi";
+  static constexpr std::string_view name = on_host ? "mpi" : "mpi_cuda";
+  using memory = Memory;
   using tuning = detail::open_mpi_tuning;
 
-  explicit mpi(const group& ranks) : rank_(ranks.rank()), size_(ranks.size()) { duplicate(ranks); }
+  explicit mpi_on(const group& ranks) : rank_(ranks.rank()), size_(ranks.size()) { duplicate(ranks); }
 
-  mpi(const group& ranks, memory& /*space*/, const vendor_choice& choice)
+  mpi_on(const group& ranks, memory& /*space*/, const vendor_choice& choice)
       : rank_(ranks.rank()), size_(ranks.size()) {
     const tuning::forced while_duplicating(choice);
     duplicate(ranks);
   }
 
-  mpi(const mpi&) = delete;
-  mpi& operator=(const mpi&) = delete;
-  ~mpi() { MPI_Comm_free(&comm_); }
+  mpi_on(const mpi_on&) = delete;
+  mpi_on& operator=(const mpi_on&) = delete;
+  ~mpi_on() { MPI_Comm_free(&comm_); }
+
+  static void require_usable(const settings& /*options*/)
+    requires(!on_host)
+  {
+    // Open MPI and MPICH both have this, in different headers.
+    const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+    if (query != nullptr && query() != 0) return;
+    throw usage_error(
+        "this MPI does not take CUDA memory, by MPIX_Query_cuda_support. If it was built with CUDA, it may "
+        "need OMPI_MCA_opal_cuda_support=1 or MPIR_CVAR_ENABLE_GPU=1");
+  }
 
   [[nodiscard]] MPI_Comm backend() const { return comm_; }
+
+  auto stream()
+    requires(!on_host)
+  {
+    return queue_.stream();
+  }
 
   /// MPI_Bcast has one buffer, and an in-place MPI_Reduce_scatter_block leaves its result at the start.
   /// Every algorithm on this transport gets the same layout, so none pays for a copy that MPI is spared.
@@ -59,9 +71,9 @@ class mpi {
 
   /// `largest` is the element count of the largest buffer on any rank.
   static std::string refuses(const shape& s, std::size_t largest, bool native) {
-    if (s.op != reduction::none && is_16_bit_float(s.type) && native) {
+    if (native && s.op == reduction::avg) return "MPI has no avg";
+    if (native && s.op != reduction::none && is_narrow_float(s.type))
       return detail::concat("MPI cannot reduce ", info(s.type).name);
-    }
     // MPI libraries multiply counts by ranks in int, and exchange counts bytes.
     if (MPI_VERSION < 4 && largest * (native ? 1 : s.width()) > INT_MAX) {
       return detail::concat("the count is beyond int, and MPI ", MPI_VERSION, ".", MPI_SUBVERSION,
@@ -78,13 +90,29 @@ class mpi {
   }
 #endif
 
+#ifdef OPEN_MPI
+  static std::string refuses_split_phase(const shape& s) {
+    return !on_host && s.op != reduction::none ? "Open MPI's nonblocking reductions do not take CUDA memory"
+                                               : "";
+  }
+#endif
+
   /// Why the vendor's algorithm would not be the one that runs on this communicator.
   template <collective C>
   [[nodiscard]] std::string probe(const vendor_choice& /*choice*/, const shape& /*s*/) const {
     return tuning::outranked(comm_);
   }
 
-  void wait() {}
+  void wait() {
+    queue_.finish();
+    if (pending_ != nullptr)
+      detail::check_mpi(MPI_Wait(std::exchange(pending_, nullptr), MPI_STATUS_IGNORE), "MPI_Wait");
+  }
+
+  void poll() {
+    int done = 0;
+    if (pending_ != nullptr) detail::check_mpi(MPI_Test(pending_, &done, MPI_STATUS_IGNORE), "MPI_Test");
+  }
 
   /// Receives what a contender sent and nobody took, before it can match the next one's receives.
   void drop_leftovers() {
@@ -103,90 +131,42 @@ class mpi {
   }
 
   void exchange(std::span<const transfer> step) {
+    queue_.finish();
     if (requests_.size() < step.size()) requests_.resize(step.size());
-    int posted = 0;
+    MPI_Request* next = requests_.data();
     // Receives first, so that messages find their buffers waiting.
     for (const transfer& t : step) {
-      if (t.sends) continue;
-      COLLBENCH_MPI(MPI_Irecv, t.bytes, t.data, n, MPI_BYTE, t.peer, 0, comm_, requests_.data() + posted)
-      ++posted;
+      if (!t.sends) calls<form::nonblocking>(next++)(t);
     }
     for (const transfer& t : step) {
-      if (!t.sends) continue;
-      COLLBENCH_MPI(MPI_Isend, t.bytes, t.data, n, MPI_BYTE, t.peer, 0, comm_, requests_.data() + posted)
-      ++posted;
+      if (t.sends) calls<form::nonblocking>(next++)(t);
     }
-    detail::check_mpi(MPI_Waitall(posted, requests_.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
+    detail::check_mpi(MPI_Waitall(static_cast<int>(step.size()), requests_.data(), MPI_STATUSES_IGNORE),
+                      "MPI_Waitall");
   }
 
-  template <element T, reduction_operator Op>
-  void native(const call<all_reduce<T, Op>>& a) {
-    COLLBENCH_MPI(MPI_Allreduce, a.count, source(a), a.out.data(), n, type(a), detail::to_mpi(a.op), comm_)
+  template <collective C>
+    requires std::invocable<detail::mpi_calls<form::blocking>, call<C>>
+  void native(const call<C>& a) {
+    queue_.finish();
+    calls<form::blocking>(nullptr)(a);
   }
 
-  template <element T>
-  void native(const call<all_gather<T>>& a) {
-    COLLBENCH_MPI(MPI_Allgather, a.count, source(a), n, type(a), a.out.data(), n, type(a), comm_)
+  template <collective C>
+    requires std::invocable<detail::mpi_calls<form::nonblocking>, call<C>>
+  void start(const call<C>& a) {
+    calls<form::nonblocking>(pending_ = &started_)(a);
   }
 
-  template <element T, reduction_operator Op>
-  void native(const call<reduce_scatter<T, Op>>& a) {
-    COLLBENCH_MPI(MPI_Reduce_scatter_block, a.count, source(a), a.out.data(), n, type(a),
-                  detail::to_mpi(a.op), comm_)
+  template <collective C>
+    requires(detail::mpi_has_persistent && std::invocable<detail::mpi_calls<form::persistent>, call<C>>)
+  std::unique_ptr<MPI_Request, free_request> set_up(const call<C>& a) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    calls<form::persistent> (&request)(a);
+    return {new MPI_Request(request), {}};
   }
 
-  template <element T>
-  void native(const call<broadcast<T>>& a) {
-    COLLBENCH_MPI(MPI_Bcast, a.count, a.out.data(), n, type(a), a.root, comm_)
-  }
-
-  template <element T, reduction_operator Op>
-  void native(const call<reduce<T, Op>>& a) {
-    COLLBENCH_MPI(MPI_Reduce, a.count, source_at_root(a), a.out.data(), n, type(a), detail::to_mpi(a.op),
-                  a.root, comm_)
-  }
-
-  template <element T>
-  void native(const call<all_to_all<T>>& a) {
-    COLLBENCH_MPI(MPI_Alltoall, a.count, source(a), n, type(a), a.out.data(), n, type(a), comm_)
-  }
-
-  template <element T>
-  void native(const call<gather<T>>& a) {
-    COLLBENCH_MPI(MPI_Gather, a.count, source_at_root(a), n, type(a), a.out.data(), n, type(a), a.root, comm_)
-  }
-
-  template <element T>
-  void native(const call<scatter<T>>& a) {
-    void* target = a.in_place && rank_ == a.root ? MPI_IN_PLACE : a.out.data();
-    COLLBENCH_MPI(MPI_Scatter, a.count, a.in.data(), n, type(a), target, n, type(a), a.root, comm_)
-  }
-
-  template <element T, reduction_operator Op>
-  void native(const call<scan<T, Op>>& a) {
-    COLLBENCH_MPI(MPI_Scan, a.count, source(a), a.out.data(), n, type(a), detail::to_mpi(a.op), comm_)
-  }
-
-  void native(const call<barrier>& /*a*/) { detail::check_mpi(MPI_Barrier(comm_), "MPI_Barrier"); }
-
-  template <element T>
-  void native(const call<send_recv<T>>& a) {
-    COLLBENCH_MPI(MPI_Sendrecv, a.count, a.in.data(), n, type(a), (rank_ + 1) % size_, 0, a.out.data(), n,
-                  type(a), (rank_ + size_ - 1) % size_, 0, comm_, MPI_STATUS_IGNORE)
-  }
-
-  template <element T>
-  void native(const call<ping_pong<T>>& a) {
-    if (rank_ == 0) {
-      COLLBENCH_MPI(MPI_Send, a.count, a.in.data(), n, type(a), 1, 0, comm_)
-    }
-    if (rank_ < 2) {
-      COLLBENCH_MPI(MPI_Recv, a.count, a.out.data(), n, type(a), 1 - rank_, 0, comm_, MPI_STATUS_IGNORE)
-    }
-    if (rank_ == 1) {
-      COLLBENCH_MPI(MPI_Send, a.count, a.out.data(), n, type(a), 0, 0, comm_)
-    }
-  }
+  void restart(MPI_Request& request) { detail::check_mpi(MPI_Start(pending_ = &request), "MPI_Start"); }
 
  private:
   void duplicate(const group& ranks) {
@@ -195,28 +175,20 @@ class mpi {
     requests_.resize(2 * static_cast<std::size_t>(size_));
   }
 
-  template <collective C>
-  static MPI_Datatype type(const call<C>& a) {
-    return detail::to_mpi(a.out.type());
-  }
-
-  template <collective C>
-  static const void* source(const call<C>& a) {
-    return a.in_place ? MPI_IN_PLACE : static_cast<const void*>(a.in.data());
-  }
-
-  template <collective C>
-  [[nodiscard]] const void* source_at_root(const call<C>& a) const {
-    return rank_ == a.root ? source(a) : a.in.data();
+  template <form Form>
+  [[nodiscard]] detail::mpi_calls<Form> calls(MPI_Request* request) const {
+    return {comm_, rank_, size_, request};
   }
 
   int rank_;
   int size_;
   MPI_Comm comm_ = MPI_COMM_NULL;
   std::vector<MPI_Request> requests_;
+  MPI_Request started_ = MPI_REQUEST_NULL;
+  MPI_Request* pending_ = nullptr;  ///< The collective that wait() has yet to complete.
+  typename Memory::work_queue queue_;
 };
 
-}  // namespace collbench
+using mpi = mpi_on<host_memory>;
 
-#undef COLLBENCH_MPI
-#undef COLLBENCH_MPI_AS
+}  // namespace collbench

@@ -4,9 +4,12 @@
 
 #include <collbench/collective/all.hpp>
 #include <collbench/core/environment.hpp>
+#include <collbench/core/spin.hpp>
 #include <collbench/core/transport.hpp>
 #include <collbench/memory/cuda.hpp>
+#include <collbench/transport/nccl/enrolment.hpp>
 #include <collbench/transport/nccl/handles.hpp>
+#include <collbench/transport/nccl/listener.hpp>
 #include <collbench/transport/nccl/tuning.hpp>
 
 namespace collbench {
@@ -17,6 +20,8 @@ class nccl {
   static constexpr std::string_view name = "nccl";
   using memory = cuda_memory;
   using tuning = detail::nccl_tuning;
+  static constexpr detail::allocator own_allocator{detail::nccl_enrolment::allocate,
+                                                   detail::nccl_enrolment::release};
 
   struct handles {
     ncclComm_t comm;
@@ -47,10 +52,38 @@ class nccl {
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   static std::string refuses(const shape& s, std::size_t /*largest*/, bool native) {
-    if (native && s.op != reduction::none && detail::is_16_bit_integer(s.type)) {
-      return detail::concat("NCCL cannot reduce ", info(s.type).name);
-    }
-    return {};
+    if (!native || s.op == reduction::none) return {};
+    if (detail::is_16_bit_integer(s.type)) return detail::concat("NCCL cannot reduce ", info(s.type).name);
+    return detail::is_8_bit_float(s.type) ? detail::needs_nccl(24, 3, "reducing 8-bit floats") : "";
+  }
+
+  template <collective C>
+  [[nodiscard]] std::string declines(const shape& s) const {
+    const bool too_old =
+        s.op != reduction::none && detail::is_8_bit_float(s.type) && compute_capability_ < 90;
+    return too_old ? "NCCL reduces 8-bit floats only from compute capability 9.0 on" : "";
+  }
+
+  static std::string refuses_enrolment(enrolment how) { return detail::nccl_enrolment::refuses(how); }
+
+  std::shared_ptr<void> enrol(std::span<std::byte> buffers, enrolment how) {
+    return detail::nccl_enrolment::enrol(comm_, buffers, how);
+  }
+
+  [[nodiscard]] std::function<void()> capture(const std::function<void()>& calls) const {
+    return stream_.capture(calls);
+  }
+
+  static std::vector<std::string> choices_during(const std::function<void()>& calls) {
+    return detail::nccl_listener::choices_during(calls);
+  }
+
+  /// An error inside ends the process, so the group is not left open for any later call.
+  template <std::invocable F>
+  static void grouped(const F& calls) {
+    detail::check_nccl(ncclGroupStart(), "ncclGroupStart");
+    calls();
+    detail::check_nccl(ncclGroupEnd(), "ncclGroupEnd");
   }
 
   /// Why the vendor's algorithm cannot run here. Only a call tells: NCCL fails it on every rank while
@@ -61,7 +94,7 @@ class nccl {
     detail::device_buffer buffer;
     constexpr std::size_t count = 16;
     const std::size_t bytes = count * static_cast<std::size_t>(size_) * s.width();
-    detail::check_cuda(buffer.grow(2 * bytes), "cudaMalloc");
+    buffer.grow(2 * bytes);
     detail::check_nccl(ncclGroupStart(), "ncclGroupStart");
     native(call<C>{.in = {buffer.data(), count, s.type},
                    .out = {buffer.data() + bytes, count, s.type},
@@ -78,14 +111,15 @@ class nccl {
 
   /// Polls, because a blocking wait would never learn of a failed peer.
   void wait() {
-    for (;;) {
+    detail::spin_until([this] {
       const cudaError_t state = cudaStreamQuery(stream());
-      if (state == cudaSuccess) return;
+      if (state == cudaSuccess) return true;
       if (state != cudaErrorNotReady) detail::check_cuda(state, "the collective's stream");
       ncclResult_t background = ncclSuccess;
       detail::check_nccl(ncclCommGetAsyncError(comm_, &background), "ncclCommGetAsyncError");
       detail::check_nccl(background, "NCCL's background work");
-    }
+      return false;
+    });
   }
 
   void exchange(std::span<const transfer> step) {
@@ -128,7 +162,25 @@ class nccl {
                        "ncclReduce");
   }
 
-  // NCCL 2.28 added calls for the next three, which expand to these same groups on such buffers.
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 28, 3)
+  template <element T>
+  void native(const call<all_to_all<T>>& a) {
+    detail::check_nccl(ncclAlltoAll(a.in.data(), a.out.data(), a.count, type(a), comm_, stream()),
+                       "ncclAlltoAll");
+  }
+
+  template <element T>
+  void native(const call<gather<T>>& a) {
+    detail::check_nccl(ncclGather(a.in.data(), a.out.data(), a.count, type(a), a.root, comm_, stream()),
+                       "ncclGather");
+  }
+
+  template <element T>
+  void native(const call<scatter<T>>& a) {
+    detail::check_nccl(ncclScatter(a.in.data(), a.out.data(), a.count, type(a), a.root, comm_, stream()),
+                       "ncclScatter");
+  }
+#else
   template <element T>
   void native(const call<all_to_all<T>>& a) {
     grouped([&] {
@@ -152,6 +204,17 @@ class nccl {
     grouped([&] {
       for (int peer = 0; rank_ == a.root && peer < size_; ++peer) send(a.in.chunk(peer, size_), peer);
       receive(a.out, a.root);
+    });
+  }
+#endif
+
+  template <element T>
+  void native(const call<all_to_all_v<T>>& a) {
+    grouped([&] {
+      for (int peer = 0; peer < size_; ++peer) {
+        if (const auto block = a.blocks->in.block(a.in, peer); !block.empty()) send(block, peer);
+        if (const auto block = a.blocks->out.block(a.out, peer); !block.empty()) receive(block, peer);
+      }
     });
   }
 
@@ -181,6 +244,8 @@ class nccl {
     if (detail::environment("NCCL_COMM_BLOCKING") == "0")
       throw usage_error("NCCL_COMM_BLOCKING=0 cannot be timed; unset it");
     if (space.shared()) pose_as_separate_host(space);
+    compute_capability_ = space.compute_capability();
+    detail::nccl_listener::offer();
     ncclUniqueId id{};
     if (rank_ == 0) detail::check_nccl(ncclGetUniqueId(&id), "ncclGetUniqueId");
     detail::check_nccl(ncclCommInitRank(&comm_, size_, ranks.broadcast(id), rank_), "ncclCommInitRank");
@@ -193,14 +258,6 @@ class nccl {
       setenv("NCCL_SOCKET_IFNAME", "lo", 0);
       setenv("NCCL_IB_DISABLE", "1", 0);
     }
-  }
-
-  /// An error inside ends the process, so the group is not left open for any later call.
-  template <std::invocable F>
-  static void grouped(F transfers) {
-    detail::check_nccl(ncclGroupStart(), "ncclGroupStart");
-    transfers();
-    detail::check_nccl(ncclGroupEnd(), "ncclGroupEnd");
   }
 
   void send(const void* data, std::size_t bytes, int peer) {
@@ -221,11 +278,12 @@ class nccl {
 
   template <collective C>
   static ncclDataType_t type(const call<C>& a) {
-    return detail::to_nccl(a.out.type());
+    return detail::to_nccl(a.out.type(), a.op);
   }
 
   int rank_;
   int size_;
+  int compute_capability_ = 0;
   detail::cuda_stream stream_;
   ncclComm_t comm_ = nullptr;
 };

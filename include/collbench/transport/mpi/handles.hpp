@@ -22,11 +22,11 @@ inline void check_mpi(int code, std::string_view what) {
   if (code != MPI_SUCCESS) throw_mpi_error(code, what);
 }
 
-// MPI has no 16-bit floats, but moves them as well as any other two bytes.
+// MPI has no narrow floats, but moves them as well as any other bytes.
 inline const std::array<MPI_Datatype, datatypes.size()> mpi_datatypes{
-    MPI_INT8_T,  MPI_UINT8_T,  MPI_INT16_T,  MPI_UINT16_T, MPI_INT32_T, MPI_UINT32_T,
-    MPI_INT64_T, MPI_UINT64_T, MPI_UINT16_T, MPI_UINT16_T, MPI_FLOAT,   MPI_DOUBLE};
-inline const std::array<MPI_Op, reductions.size()> mpi_operators{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
+    MPI_INT8_T,   MPI_UINT8_T,  MPI_INT16_T,  MPI_UINT16_T, MPI_INT32_T, MPI_UINT32_T, MPI_INT64_T,
+    MPI_UINT64_T, MPI_UINT16_T, MPI_UINT16_T, MPI_FLOAT,    MPI_DOUBLE,  MPI_UINT8_T,  MPI_UINT8_T};
+inline const std::array<MPI_Op, 4> mpi_operators{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
 
 inline MPI_Datatype to_mpi(datatype type) { return mpi_datatypes[static_cast<std::size_t>(type)]; }
 inline MPI_Op to_mpi(reduction op) { return mpi_operators[static_cast<std::size_t>(op)]; }

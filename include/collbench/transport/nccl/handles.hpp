@@ -26,18 +26,28 @@ inline int nccl_version() {
   return code;
 }
 
+/// Why `feature` cannot be had, unless both the header and the library are NCCL 2.`minor`.`patch` or later.
+inline std::string needs_nccl(int minor, int patch, std::string_view feature) {
+  if (std::min(nccl_version(), NCCL_VERSION_CODE) >= NCCL_VERSION(2, minor, patch)) return {};
+  return concat(feature, " needs NCCL 2.", minor, " or later");
+}
+
+constexpr bool is_8_bit_float(datatype type) { return info(type).is_float && info(type).width == 1; }
 constexpr bool is_16_bit_integer(datatype type) { return type == datatype::i16 || type == datatype::u16; }
 
-/// NCCL has no 16-bit integers, but moves them as well as any other two bytes.
-constexpr ncclDataType_t to_nccl(datatype type) {
-  return std::array{
-      ncclInt8,  ncclUint8,  ncclFloat16, ncclFloat16,  ncclInt32,   ncclUint32,
-      ncclInt64, ncclUint64, ncclFloat16, ncclBfloat16, ncclFloat32, ncclFloat64}[static_cast<std::size_t>(
-      type)];
+/// A type that NCCL lacks, or cannot reduce on this GPU, it moves as well as any other bytes.
+constexpr ncclDataType_t to_nccl(datatype type, [[maybe_unused]] reduction op) {
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 24, 3)
+  if (is_8_bit_float(type) && op != reduction::none)
+    return type == datatype::f8e4m3 ? ncclFloat8e4m3 : ncclFloat8e5m2;
+#endif
+  return std::array{ncclInt8,   ncclUint8,   ncclFloat16,  ncclFloat16, ncclInt32,   ncclUint32, ncclInt64,
+                    ncclUint64, ncclFloat16, ncclBfloat16, ncclFloat32, ncclFloat64, ncclUint8,  ncclUint8}
+      [static_cast<std::size_t>(type)];
 }
 
 constexpr ncclRedOp_t to_nccl(reduction op) {
-  return std::array{ncclSum, ncclProd, ncclMin, ncclMax}[static_cast<std::size_t>(op)];
+  return std::array{ncclSum, ncclProd, ncclMin, ncclMax, ncclAvg}[static_cast<std::size_t>(op)];
 }
 
 }  // namespace collbench::detail

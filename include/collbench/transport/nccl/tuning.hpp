@@ -36,9 +36,8 @@ struct nccl_tuning {
 
   static std::string refuses(const vendor_choice& /*choice*/, const shape& s) {
     if (s.ranks == 1) return "on one rank NCCL only copies";
-    if (nccl_version() < NCCL_VERSION(2, 24, 3))
-      return "before 2.24, NCCL falls back to ring without saying so";
-    return {};
+    // Earlier versions fall back to ring without saying so.
+    return needs_nccl(24, 3, "choosing an algorithm");
   }
 
   /// NCCL reads both variables whenever a communicator is created.

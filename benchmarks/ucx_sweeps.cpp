@@ -1,0 +1,4 @@
+#include <collbench/collbench.hpp>
+#include <collbench/transport/ucx.hpp>
+
+COLLBENCH_ALL(collbench::ucx, collbench::runs::on_request);

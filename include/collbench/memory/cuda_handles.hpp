@@ -1,0 +1,85 @@
+// Owners of CUDA's streams, graphs and allocations.
+#pragma once
+
+#include <collbench/memory/cuda_launch.hpp>
+#include <collbench/memory/space.hpp>
+#include <functional>
+#include <memory>
+
+namespace collbench::detail {
+
+/// A stream that does not synchronise with the default one.
+class cuda_stream {
+ public:
+  cuda_stream() {
+    check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
+  }
+  cuda_stream(const cuda_stream&) = delete;
+  cuda_stream& operator=(const cuda_stream&) = delete;
+  ~cuda_stream() { cudaStreamDestroy(stream_); }
+
+  [[nodiscard]] cudaStream_t get() const { return stream_; }
+  void synchronise() const { check_cuda(cudaStreamSynchronize(stream_), "cudaStreamSynchronize"); }
+
+  /// Records what `calls` queue here as a graph, and returns a function that launches it.
+  [[nodiscard]] std::function<void()> capture(const std::function<void()>& calls) const {
+    // In the global mode, NCCL's proxy threads could not call CUDA meanwhile.
+    check_cuda(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "cudaStreamBeginCapture");
+    calls();
+    cudaGraph_t recorded = nullptr;
+    cudaGraphExec_t ready = nullptr;
+    check_cuda(cudaStreamEndCapture(stream_, &recorded), "capturing the calls in a graph");
+    const std::shared_ptr<void> graph(recorded, cudaGraphDestroy);
+    check_cuda(cudaGraphInstantiate(&ready, recorded, 0), "cudaGraphInstantiate");
+    const std::shared_ptr<CUgraphExec_st> executable(ready, cudaGraphExecDestroy);
+    check_cuda(cudaGraphUpload(ready, stream_), "cudaGraphUpload");
+    synchronise();
+    return [graph, executable, stream = stream_] {
+      check_cuda(cudaGraphLaunch(executable.get(), stream), "cudaGraphLaunch");
+    };
+  }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+inline constexpr allocator cuda_allocator{.allocate =
+                                              [](std::size_t bytes) {
+                                                void* data = nullptr;
+                                                const cudaError_t result = cudaMalloc(&data, bytes);
+                                                if (result != cudaErrorMemoryAllocation)
+                                                  check_cuda(result, "cudaMalloc");
+                                                cudaGetLastError();
+                                                return data;
+                                              },
+                                          .release = [](void* data) { cudaFree(data); }};
+
+/// Device memory that only grows, and loses its contents when it does.
+class device_buffer {
+ public:
+  explicit device_buffer(const allocator* source = nullptr)
+      : source_(source == nullptr ? cuda_allocator : *source), data_(nullptr, source_.release) {}
+
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_.get()); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// Without room, it is left empty.
+  void try_to_grow(std::size_t bytes) {
+    if (bytes <= size_) return;
+    data_.reset();
+    data_.reset(source_.allocate(bytes));
+    size_ = data_ ? bytes : 0;
+  }
+
+  void grow(std::size_t bytes) {
+    try_to_grow(bytes);
+    if (size_ < bytes) throw error("the GPU is out of memory");
+  }
+
+ private:
+  allocator source_;
+  std::unique_ptr<void, void (*)(void*)> data_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace collbench::detail

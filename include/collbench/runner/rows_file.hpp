@@ -1,0 +1,60 @@
+// --csv: one row for each repetition of each case, with the parts of its name in columns of their own.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <collbench/results/samples_file.hpp>
+#include <collbench/runner/benchmark_rows.hpp>
+#include <collbench/runner/comparison_set.hpp>
+
+namespace collbench::detail {
+
+class rows_file {
+ public:
+  explicit rows_file(const std::string& path) : file_(path) {
+    file_.append(concat(
+        "name,collective,type,op,transport,algorithm,topology,binding,root,placement,mode,buffers,variations,"
+        "repetition_index,cycle,timestamp,real_time,time_unit,iterations,",
+        join({counters.begin(), counters.end()}, ","), ",baseline,verdict,chosen,error_message\n"));
+  }
+
+  /// A skipped case has no row, as in the JSON. A wrong one has its message and no figures.
+  void add(const comparison_set& set, const member& m, const benchmark_row& row, const result& r) {
+    if (r.ended == fate::skipped) return;
+    const collective_spec& collective = *set.collective;
+    const bool measured = r.ended == fate::measured;
+    std::vector<std::string> cells;
+    const auto texts = [&](std::initializer_list<std::string_view> values) {
+      for (const std::string_view value : values) cells.push_back(value.empty() ? "" : csv_text(value));
+    };
+    texts({m.full_name(), collective.name, collective.carries_data ? info(set.call.type).name : "",
+           collective.reduces ? name_of(set.call.op) : "", m.runs->carrier(), m.label, set.topology.name,
+           set.binding.name});
+    cells.push_back(collective.rooted ? concat(set.call.root) : "");
+    texts({name_of(set.call.place), name_of(set.mode), name_of(set.buffers), join(set.variations(), "/")});
+    cells.insert(cells.end(), {concat(row.repetition_index), r.cycle == 0 ? "" : concat(r.cycle), r.timestamp,
+                               measured ? fmt::format("{}", row.GetAdjustedRealTime()) : "",
+                               measured ? benchmark::GetTimeUnitString(row.time_unit) : "",
+                               measured ? concat(row.iterations) : ""});
+    const benchmark::UserCounters values = finite(row).counters;
+    for (const char* name : counters) {
+      const auto found = values.find(name);
+      cells.push_back(found != values.end() ? fmt::format("{}", found->second.value)
+                      : name == counters[0] ? concat(set.bytes())
+                                            : "");
+    }
+    const auto& compared = r.estimate.against_baseline;
+    texts({r.baseline, compared ? name_of(compared->outcome) : "", r.chosen, r.reason});
+    file_.append(join(cells, ",") + "\n");
+  }
+
+ private:
+  static constexpr std::array counters{
+      "bytes",      "ranks",   "algbw",      "busbw",      "p50_lo",       "p50_hi",
+      "mean",       "p99",     "samples",    "converged",  "speedup",      "speedup_lo",
+      "speedup_hi", "overlap", "overlap_lo", "overlap_hi", "compute_time", "overlapped_time"};
+
+  growing_file file_;
+};
+
+}  // namespace collbench::detail

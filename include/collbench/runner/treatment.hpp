@@ -1,0 +1,48 @@
+// How all calls of a run are made and summed up, beyond the mode: nccl-tests' -G, -R, -m, -u and -a.
+#pragma once
+
+#include <array>
+#include <collbench/fixture/entrant.hpp>
+#include <string>
+
+namespace collbench::detail {
+
+/// How the ranks' times make a sample's, in the order of -a.
+enum class over_ranks : std::uint8_t { first, mean, min, max };
+
+inline constexpr std::array<std::string_view, 4> over_ranks_names{"rank0", "mean", "min", "max"};
+inline constexpr std::array<std::string_view, 3> enrolment_names{"none", "buffers", "window"};
+
+struct treatment {
+  std::size_t graph_launches = 0;
+  enrolment enrolled = enrolment::none;
+  std::size_t together = 1;
+  std::size_t shift = 0;
+  std::size_t polls = 0;  ///< During the computation of overlap mode.
+  over_ranks summary = over_ranks::max;
+
+  /// What differs from the default, as it stands in a case's name.
+  [[nodiscard]] std::vector<std::string> parts() const {
+    std::vector<std::string> named;
+    if (graph_launches != 0) named.push_back(concat("graph:", graph_launches));
+    if (enrolled != enrolment::none)
+      named.push_back(concat("requested:", enrolment_names[static_cast<std::size_t>(enrolled)]));
+    if (together != 1) named.push_back(concat("grouped:", together));
+    if (shift != 0) named.push_back(concat("unaligned:", shift));
+    if (polls != 0) named.push_back(concat("polls:", polls));
+    if (summary != over_ranks::max)
+      named.push_back(concat("over:", over_ranks_names[static_cast<std::size_t>(summary)]));
+    return named;
+  }
+
+  /// A contender that cannot be treated so stays out, rather than be compared on other terms.
+  [[nodiscard]] std::string refusal(const entrant& e) const {
+    if (graph_launches != 0 && !e.transport.captures)
+      return concat(e.transport.name, " cannot be captured in a CUDA graph");
+    if (together != 1 && !e.transport.groups) return concat(e.transport.name, " cannot group calls");
+    if (together != 1 && !e.is_native) return "a group would hold back its messages but not its kernels";
+    return enrolled == enrolment::none ? "" : e.transport.refuses_enrolment(enrolled);
+  }
+};
+
+}  // namespace collbench::detail

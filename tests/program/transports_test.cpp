@@ -1,0 +1,75 @@
+#include "support/catch.hpp"
+#include "support/results.hpp"
+
+using namespace support;
+
+#ifdef COLLBENCH_WITH_UCX
+TEST_CASE("the whole library is right on UCX, in shared memory and over TCP") {
+  const finished f = run(
+      program("collbench --check-only --algorithm all --transport ucx --counts 0,1,7,1025,70000 --ranks " +
+              std::string(collbench::detail::linked_to_open_mpi() ? "3" : "2")));
+  CHECK(f.status == 0);
+  CHECK_THAT(f.out,
+             has("right    all_to_all_v f32, ucx direct") && has("right    barrier, ucx dissemination"));
+  CHECK(run(program("collbench all_reduce broadcast --check-only --transport ucx:TLS=tcp+self:NET_DEVICES=lo "
+                    "--counts 1,500000 --ranks 2"))
+            .status == 0);
+}
+
+TEST_CASE("two settings of UCX meet in one comparison, and each row has its lanes") {
+  const measured m = measure(
+      "collbench all_reduce --ranks 2 --sizes 64K -n 6 --transport "
+      "mpi,ucx:tls=posix+self,ucx:TLS=tcp+self:NET_DEVICES=lo");
+  REQUIRE(m.rows().size() == 3);
+  CHECK_THAT(m.rows()[1]["name"], has("/ucx:tls=posix+self/ring/"));
+  CHECK(m.rows()[1]["chosen"] == "posix/memory");
+  CHECK(m.rows()[2]["chosen"] == "tcp/lo");
+  CHECK(m.rows()[2]["baseline"] == m.rows()[0]["name"]);
+  CHECK_THAT(m.out, has("UCX 1.") && has("tcp/lo"));
+}
+
+TEST_CASE("UCX's options can be set in code") {
+  const measured m = measure("ucx_settings --ranks 2 --sizes 64K -n 6");
+  CHECK(m.status == 0);
+  CHECK(m.rows_with("/ucx/direct/").size() == 1);
+  CHECK(m.rows_with("/ucx:RNDV_THRESH=inf:ZCOPY_THRESH=inf/direct/").size() == 1);
+}
+
+TEST_CASE("a wrong option of UCX is an error") {
+  for (const auto& [option, cause] :
+       {std::pair{"RNDV_TRESH=1k", "unknown UCX option 'RNDV_TRESH'"},
+        std::pair{"RNDV_THRESH=soon", "does not take 'soon' for RNDV_THRESH"},
+        std::pair{"TLS=pigeon", "UCX cannot start"}, std::pair{"TLS=self", "UCX cannot reach rank"}}) {
+    const finished f =
+        run(program(std::string("collbench all_reduce --ranks 2 --sizes 8 --transport ucx:") + option));
+    CHECK(f.status == 2);
+    CHECK_THAT(f.err, has(cause));
+  }
+}
+#endif
+
+#ifdef COLLBENCH_WITH_UCC
+TEST_CASE("UCC's collectives are right in all three forms") {
+  const finished f =
+      run(program("collbench --check-only --algorithm all --transport ucc --counts 0,1,7,70000 --ranks 3"));
+  CHECK(f.status == 0);
+  CHECK_THAT(f.out, has("right    all_to_all_v f32, ucc persistent") && has("ucc has no scan of its own"));
+  const finished types =
+      run(program("collbench all_reduce --check-only --transport ucc -d all -o all --counts 100 --ranks 3"));
+  CHECK(types.status == 0);
+  CHECK_THAT(types.out, has("right    all_reduce f32 avg") && has("right    all_reduce bf16 sum"));
+}
+
+TEST_CASE("MPI, UCX and UCC are one comparison") {
+  const measured m = measure("collbench all_reduce --ranks 2 --sizes 1K -n 6 --transport mpi,ucx,ucc");
+  REQUIRE(m.rows().size() == 3);
+  CHECK(m.rows_with("/ucc/native/").at(0)["baseline"] == m.rows()[0]["name"]);
+}
+#endif
+
+TEST_CASE("device memory without a GPU says so") {
+  const finished f =
+      run(words{"env", "CUDA_VISIBLE_DEVICES="} + program("collbench all_reduce --memory cuda"));
+  CHECK(f.status == 2);
+  CHECK_THAT(f.err, has("no GPU was found") || has("does not have mpi on it"));
+}
