@@ -1,5 +1,9 @@
-add_executable(collbench mpi_sweeps.cpp)
-target_link_libraries(collbench PRIVATE collbench::main collbench::mpi)
+find_package(pugixml REQUIRED)
+
+add_executable(collbench main.cpp mpi_sweeps.cpp)
+target_link_libraries(collbench PRIVATE collbench::mpi pugixml::pugixml)
+# Like the runner, nothing in it is timed.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -Og)
 
 # Adds <name>_sweeps.cpp if collbench has all the parts that follow.
 function(add_sweeps name)

@@ -10,6 +10,8 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(range-v3 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(COLLBENCH_HWLOC_INCLUDE_DIR hwloc.h HINTS ${HWLOC_HOME} ENV HWLOC_HOME PATH_SUFFIXES include REQUIRED)
+find_library(COLLBENCH_HWLOC_LIBRARY hwloc HINTS ${HWLOC_HOME} ENV HWLOC_HOME PATH_SUFFIXES lib REQUIRED)
 # The parent project may have built it from source.
 if(NOT TARGET benchmark::benchmark)
   find_package(benchmark 1.7 REQUIRED)
@@ -31,7 +33,8 @@ endif()
 target_link_libraries(
   collbench_collbench
   INTERFACE MPI::MPI_CXX Threads::Threads ${CMAKE_DL_LIBS} benchmark::benchmark fmt::fmt
-            nlohmann_json::nlohmann_json range-v3::range-v3)
+            nlohmann_json::nlohmann_json range-v3::range-v3 "${COLLBENCH_HWLOC_LIBRARY}")
+target_include_directories(collbench_collbench SYSTEM INTERFACE "${COLLBENCH_HWLOC_INCLUDE_DIR}")
 
 # Nothing in the runner is timed, and -Og halves the time that it takes to compile.
 add_library(collbench_runner STATIC EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/runner.cpp")

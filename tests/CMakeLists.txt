@@ -42,7 +42,8 @@ add_executable(subject program/subject.cpp)
 target_link_libraries(subject PRIVATE test_support)
 add_suite(program)
 add_test(NAME program COMMAND program_tests)
-set_tests_properties(program PROPERTIES RUN_SERIAL TRUE)
+# Open MPI 4 would otherwise wait two seconds after each job that fails on purpose.
+set_tests_properties(program PROPERTIES RUN_SERIAL TRUE ENVIRONMENT OMPI_MCA_odls_base_sigkill_timeout=0)
 
 foreach(part UCX UCC)
   if(collbench_has_${part})

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 
 #include <collbench/core/units.hpp>
+#include <collbench/runner/groups.hpp>
+#include <collbench/runner/policy_choices.hpp>
 #include <collbench/stats/summary.hpp>
 #include <map>
 #include <sstream>
@@ -115,6 +117,19 @@ void memory(int ranks, const std::string& /*peer*/) {
              libraries / 1_MiB, (peak - libraries) / 1_GiB);
 }
 
+/// The planning for a synthetic job with 100 ranks on each host. Nothing is launched.
+void planning(int ranks, const std::string& /*peer*/) {
+  machine job;
+  for (int rank = 0; rank < ranks; ++rank) job.add({rank / 100, rank % 100 / 50, rank % 100 / 25});
+  for (const char* item :
+       {"world", "per_numa", "rails", "shuffled+pairs", "round_robin+leaders", "all_node_pairs"}) {
+    const auto start = detail::clock::now();
+    const std::vector<detail::topology_spec> topologies = detail::topologies_called(item, {}, job);
+    const int size = detail::group_size(topologies.at(0), job);
+    fmt::print("{}: groups of {} in {:.1f} ms\n", item, size, 1e3 * detail::seconds_since(start));
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -122,12 +137,14 @@ int main(int argc, char** argv) try {
                                                                          {"harness", harness},
                                                                          {"portable-ring", portable_ring},
                                                                          {"verdicts", verdicts},
-                                                                         {"memory", memory}};
+                                                                         {"memory", memory},
+                                                                         {"planning", planning}};
   const words arguments(argv + 1, argv + argc);
   if (arguments.size() < 2 || !figures.contains(arguments[0]) ||
       arguments.size() != (arguments[0] == "time-to-answer" ? 3U : 2U)) {
     throw error(
-        "usage: figures harness|portable-ring|verdicts|memory RANKS\n       figures time-to-answer RANKS "
+        "usage: figures harness|portable-ring|verdicts|memory|planning RANKS\n       figures time-to-answer "
+        "RANKS "
         "PATH_OF_OSU_ALLREDUCE");
   }
   figures.at(arguments[0])(std::stoi(arguments[1]), arguments.back());

@@ -2,9 +2,14 @@
 // include <collbench/main.hpp> in one file.
 #pragma once
 
+#include <collbench/binding/cores.hpp>
+#include <collbench/binding/pages.hpp>
 #include <collbench/core/units.hpp>
 #include <collbench/core/version.hpp>
 #include <collbench/fixture/sweep.hpp>
+#include <collbench/topology/by_location.hpp>
+#include <collbench/topology/by_rank.hpp>
+#include <collbench/topology/orders.hpp>
 
 #define COLLBENCH_JOIN_EXPANDED(a, b) a##b
 #define COLLBENCH_JOIN(a, b) COLLBENCH_JOIN_EXPANDED(a, b)

@@ -1,4 +1,6 @@
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${COLLBENCH_INCLUDE_DIR}" "${COLLBENCH_INCLUDE_DIR}/*.hpp")
+find_package(pugixml REQUIRED)
+set(parts pugixml::pugixml)
 foreach(part cuda nccl ucx ucc)
   if(TARGET collbench::${part})
     list(APPEND parts collbench::${part})

@@ -121,6 +121,13 @@ int main(int argc, char** argv) {
       .algorithms(support::every_broken_algorithm(), litters{}, lagging("lags", milliseconds(10)),
                   lagging("never_returns", std::chrono::hours(1)), wears_out{},
                   troubled("slow", 1, [] { std::this_thread::sleep_for(milliseconds(2)); }),
+                  existing("slow_in_world",
+                           [](const float* in, float* out, int count, MPI_Comm ranks) {
+                             int rank = 0;
+                             MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+                             if (rank == 1) std::this_thread::sleep_for(milliseconds(2));
+                             return MPI_Allreduce(in, out, count, MPI_FLOAT, MPI_SUM, ranks);
+                           }),
                   troubled("very_slow", 1, [] { std::this_thread::sleep_for(milliseconds(250)); }),
                   troubled("hangs", 1,
                            [] {

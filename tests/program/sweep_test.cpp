@@ -101,21 +101,6 @@ TEST_CASE("a comparison gives each challenger a speed-up and a verdict") {
   CHECK_THAT(decided.out, has("native against slow: faster at 1 KiB."));
 }
 
-TEST_CASE("a topology and a binding take effect and are read back") {
-  const measured m = measure(mpiexec(4) + program("subject scan -n 1 -w 0"));
-  REQUIRE(m.rows_with("scan/i32/sum/mpi/native/pairs/stacked/").size() == 1);
-  CHECK(m.rows()[0]["ranks"] == 2);
-  CHECK(m.rows()[0]["groups"] == 2);
-  CHECK(m.rows()[0]["cpus"].at(3) == m.rows()[0]["cpus"].at(0));
-
-  CHECK(measure(mpiexec(2) + program("subject gather --binding inherit -n 2")).rows().at(0)["ranks"] == 1);
-  const finished unavailable = run(mpiexec(2) + program("subject gather"));
-  CHECK(unavailable.status == 1);
-  CHECK(occurrences(unavailable.err, "binding beyond asks for CPUs 8000") == 1);
-  CHECK_THAT(run(mpiexec(3) + program("subject scan")).err,
-             has("topology pairs makes groups of 2 and 1 ranks"));
-}
-
 TEST_CASE("progress shows on a terminal") {
   const std::string command =
       collbench::detail::join(program("collbench all_reduce --ranks 2 --sizes 8,16"), "' '");

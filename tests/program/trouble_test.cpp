@@ -74,7 +74,8 @@ TEST_CASE("Ctrl-C and SIGTERM leave a valid file with every finished row") {
   const int signal = GENERATE(SIGINT, SIGTERM);
   const std::string ranks = GENERATE("1", "2");
   const scratch_folder folder;
-  const process job(program("collbench all_reduce -b 8 -e 8K -i 8 --benchmark_min_time=0.05 --ranks " +
+  const process job(split_words("env -u OMPI_MCA_odls_base_sigkill_timeout") +
+                    program("collbench all_reduce -b 8 -e 8K -i 8 --benchmark_min_time=0.05 --ranks " +
                             ranks + " --benchmark_out=" + folder / "r.json"));
   for (int wait = 0; wait < 3000 && occurrences(job.output(), " 16 B ") == 0; ++wait)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

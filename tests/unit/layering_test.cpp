@@ -19,7 +19,8 @@ TEST_CASE("includes point one way") {
       {"fixture", "core collective topology binding memory algorithm"},
       {"platform", "core"},
       {"results", "core stats"},
-      {"runner", "core collective topology binding memory fixture stats platform results"}};
+      {"runner", "core collective topology binding memory fixture stats platform results"},
+      {"inspect", "core binding fixture platform results runner"}};
   const std::filesystem::path root = COLLBENCH_SOURCE_DIR "/include/collbench";
   const std::string prefix = "#include <collbench/";
   int checked = 0;

@@ -30,7 +30,8 @@ const registry& usual_entries() {
 
 plan plan_for(const std::string& arguments, int ranks = 2, const registry& entries = usual_entries()) {
   const options o = command_line(entries).parse(split("collbench " + arguments, ' '));
-  return planner(o, machine{std::vector<int>(static_cast<std::size_t>(ranks))}).make(entries);
+  const machine job{std::vector<int>(static_cast<std::size_t>(ranks))};
+  return planner(o, [&](const binding_spec&) -> const machine& { return job; }).make(entries);
 }
 
 using sizes = std::vector<std::size_t>;
@@ -113,6 +114,7 @@ TEST_CASE("bad usage names its cause") {
            {"-g 2", "built without nccl"},
            {"broadcast --algorithm ring", "unknown algorithm 'ring'; the valid ones are native, nonblocking"},
            {"--algorithm chain:radix=2", "one of: chunk"},
+           {"--peak 4GiB", "is not a rate"},
            {"--topology torus", "the valid ones are world"},
            {"--mode fast", "--mode: unknown mode 'fast'; the valid ones are latency, pipelined"},
            {"--rank 2", "unknown option '--rank'"},

@@ -45,22 +45,26 @@ struct binomial {
     descend(c, a.root, [&](int /*first*/, int /*end*/) { return a.out; });
   }
 
-  template <point_to_point X, element T, reduction_operator Op>
-  void operator()(comm<X>& c, call<reduce<T, Op>> a) const {
-    const subtree mine(c, a.root);
-    const view<T> incoming = a.scratch.chunk(0, 2);
-    const view<T> result = mine.place == 0 ? a.out : a.scratch.chunk(1, 2);
-    view<const T> partial = a.in;
+  /// Reduces up the tree. It returns where this rank's subtree has its sum: in `result`, or still in
+  /// `partial`.
+  template <reduction_operator Op, point_to_point X, element T>
+  static view<const T> ascend(comm<X>& c, int root, view<const T> partial, view<T> result, view<T> incoming) {
+    const subtree mine(c, root);
     for (int span = 1; span < mine.span && mine.place + span < c.size(); span *= 2) {
       c.exchange(from(c.around(span), incoming));
       c.reduce(Op{}, result, partial, incoming);
       partial = result;
     }
-    if (mine.place == 0) {
-      c.copy(a.out, partial);
-    } else {
-      c.exchange(to(c.around(-mine.span), partial));
-    }
+    if (mine.place != 0) c.exchange(to(c.around(-mine.span), partial));
+    return partial;
+  }
+
+  template <point_to_point X, element T, reduction_operator Op>
+  void operator()(comm<X>& c, call<reduce<T, Op>> a) const {
+    const bool is_root = c.rank() == a.root;
+    const view<const T> sum =
+        ascend<Op>(c, a.root, a.in, is_root ? a.out : a.scratch.chunk(1, 2), a.scratch.chunk(0, 2));
+    if (is_root) c.copy(a.out, sum);
   }
 };
 

@@ -35,6 +35,10 @@ namespace detail {
 [[noreturn, gnu::cold, gnu::noinline]] inline void throw_no_such_peer(int peer, int ranks) {
   throw error(concat("exchange was given rank ", peer, " in a group of ", ranks));
 }
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_bad_subset() {
+  throw error("a subset is taken of the whole group, and includes the rank that takes it");
+}
+
 }  // namespace detail
 
 /// Steps take effect in order, but need not be complete when they return: on a GPU they are only queued.
@@ -48,6 +52,19 @@ class comm {
   [[nodiscard]] int size() const { return size_; }
   /// The rank that lies `steps` further round the ring; `steps` may be negative.
   [[nodiscard]] int around(int steps) const { return ((rank_ + steps) % size_ + size_) % size_; }
+
+  [[nodiscard]] location where(int rank) const { return group_->where(in_group(rank)); }
+
+  /// The same among some of its ranks, which include this one and are numbered as listed. The list must
+  /// outlive the result, whose link(), backend() and group() are still those of the whole group.
+  [[nodiscard]] comm subset(std::span<const int> ranks) const {
+    comm part = *this;
+    part.members_ = ranks.data();
+    part.size_ = static_cast<int>(ranks.size());
+    part.rank_ = static_cast<int>(std::find(ranks.begin(), ranks.end(), rank_) - ranks.begin());
+    if (members_ != nullptr || part.rank_ == part.size_) detail::throw_bad_subset();
+    return part;
+  }
 
   [[nodiscard]] X& link() const { return *link_; }
   [[nodiscard]] auto backend() const { return link_->backend(); }
@@ -70,7 +87,8 @@ class comm {
     for (const transfer& t : step) {
       if (t.bytes == 0 || t.peer == nobody) continue;
       if (t.peer < 0 || t.peer >= size_) detail::throw_no_such_peer(t.peer, size_);
-      step[kept++] = t;
+      step[kept] = t;
+      step[kept++].peer = in_group(t.peer);
     }
     if (kept != 0) link_->exchange(std::span<const transfer>(step.first(kept)));
   }
@@ -113,6 +131,8 @@ class comm {
  private:
   static constexpr bool has_stream = requires(X& x) { x.stream(); };
 
+  [[nodiscard]] int in_group(int rank) const { return members_ == nullptr ? rank : members_[rank]; }
+
   template <reduction_operator Op>
   [[nodiscard]] reduction value_of() const {
     if constexpr (fixed_operator<Op>) {
@@ -127,6 +147,7 @@ class comm {
   int rank_;
   int size_;
   reduction op_;
+  const int* members_ = nullptr;
 };
 
 }  // namespace collbench

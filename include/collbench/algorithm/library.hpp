@@ -7,6 +7,7 @@
 #include <collbench/algorithm/direct.hpp>
 #include <collbench/algorithm/dissemination.hpp>
 #include <collbench/algorithm/double_binary_tree.hpp>
+#include <collbench/algorithm/hierarchical.hpp>
 #include <collbench/algorithm/pairwise.hpp>
 #include <collbench/algorithm/pipelined_ring.hpp>
 #include <collbench/algorithm/rabenseifner.hpp>
@@ -27,7 +28,7 @@ void for_each_library_algorithm(F f) {
   [&](auto... algorithms) {
     (offer(algorithms), ...);
   }(ring{}, pipelined_ring{}, recursive_doubling{}, recursive_halving{}, rabenseifner{}, double_binary_tree{},
-    binomial{}, chain{}, scatter_allgather{}, pairwise{}, bruck{}, direct{}, dissemination{});
+    binomial{}, chain{}, scatter_allgather{}, hierarchical{}, pairwise{}, bruck{}, direct{}, dissemination{});
 }
 
 }  // namespace collbench::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <collbench/core/machine.hpp>
 #include <cstddef>
 #include <span>
 #include <type_traits>
@@ -18,6 +19,7 @@ class group {
 
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
+  [[nodiscard]] virtual location where(int rank) const = 0;
   virtual void barrier() const = 0;
 
   /// A barrier that calls `progress(context)` while it waits, for a library that moves data only then.

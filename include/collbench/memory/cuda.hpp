@@ -99,6 +99,15 @@ class cuda_memory final : public detail::memory_space {
 
   void finish_computing() override { stream_.synchronise(); }
 
+  /// Of the GPU that a rank of this host gets, as 0000:3b:00.0; empty without one.
+  static std::string gpu_address(int local_rank) {
+    int visible = 0;
+    std::array<char, 32> address{};
+    if (cudaGetDeviceCount(&visible) == cudaSuccess && visible > 0)
+      cudaDeviceGetPCIBusId(address.data(), static_cast<int>(address.size()), local_rank % visible);
+    return detail::plain_name(address.data());
+  }
+
   static bool reduces(datatype /*type*/) { return true; }
 
   static void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {

@@ -4,6 +4,7 @@
 
 #include <collbench/core/units.hpp>
 #include <collbench/memory/host_free.hpp>
+#include <collbench/memory/host_pages.hpp>
 #include <collbench/memory/host_reduce.hpp>
 #include <collbench/memory/space.hpp>
 #include <cstring>
@@ -28,9 +29,7 @@ class host_memory final : public detail::memory_space {
 
   explicit host_memory(const detail::memory_request& request)
       : share_(detail::free_host_memory() / static_cast<std::size_t>(request.host.size())) {}
-  ~host_memory() override {
-    if (arena_ != nullptr) munmap(arena_, mapped_);
-  }
+  ~host_memory() override { release(); }
 
   [[nodiscard]] std::string device() const override { return {}; }
   [[nodiscard]] bool shared() const override { return false; }
@@ -40,6 +39,7 @@ class host_memory final : public detail::memory_space {
   std::byte* reserve(std::size_t bytes) override {
     // The slack is never touched. It lets an overrun end in a guard zone's message and not in a crash.
     const std::size_t wanted = detail::round_up(bytes + 1_MiB, 64_KiB);
+    if (wanted > mapped_ && huge_) return reserve_huge(wanted);
     if (wanted > mapped_) {
       // Growing in place keeps the pages, whose first touch costs more than a call.
       void* grown = arena_ == nullptr
@@ -50,6 +50,11 @@ class host_memory final : public detail::memory_space {
       mapped_ = wanted;
     }
     return arena_;
+  }
+
+  void start_afresh(bool huge_pages) override {
+    release();
+    huge_ = huge_pages;
   }
 
   void load(std::span<const std::byte> tables, std::span<const detail::segment> segments) override {
@@ -89,6 +94,33 @@ class host_memory final : public detail::memory_space {
   }
 
  private:
+  void release() {
+    if (arena_ != nullptr) munmap(arena_, mapped_);
+    arena_ = nullptr;
+    mapped_ = 0;
+  }
+
+  /// Reserved huge pages if there are enough, and otherwise transparent ones.
+  std::byte* reserve_huge(std::size_t bytes) {
+    release();
+    const std::size_t page = detail::huge_page_bytes();
+    const std::size_t wanted = detail::round_up(bytes, page);
+    constexpr int anonymous = MAP_PRIVATE | MAP_ANONYMOUS;
+    void* start = mmap(nullptr, wanted, PROT_READ | PROT_WRITE, anonymous | MAP_HUGETLB, -1, 0);
+    if (start == MAP_FAILED) {
+      auto* loose =
+          static_cast<std::byte*>(mmap(nullptr, wanted + page, PROT_READ | PROT_WRITE, anonymous, -1, 0));
+      if (loose == MAP_FAILED) return nullptr;
+      const std::size_t before = page - reinterpret_cast<std::uintptr_t>(loose) % page;
+      start = loose + before;
+      munmap(loose, before);
+      if (before != page) munmap(loose + before + wanted, page - before);
+      madvise(start, wanted, MADV_HUGEPAGE);
+    }
+    mapped_ = wanted;
+    return arena_ = static_cast<std::byte*>(start);
+  }
+
   // Each stretch is rewritten while the check still has it in the first-level cache. The C library's
   // routines are vectorised for this CPU even in a debug build.
   [[nodiscard]] const std::byte* visit(const detail::pass& p, const detail::segment& s,
@@ -120,6 +152,7 @@ class host_memory final : public detail::memory_space {
   std::size_t share_;
   std::byte* arena_ = nullptr;
   std::size_t mapped_ = 0;
+  bool huge_ = false;
   const std::byte* tables_ = nullptr;
   std::span<const detail::segment> segments_;
 };

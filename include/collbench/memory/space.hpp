@@ -54,6 +54,9 @@ class memory_space {
   /// A page-aligned arena of at least `bytes` that replaces the last one; null if there is none.
   virtual std::byte* reserve(std::size_t bytes) = 0;
 
+  /// Lets go of the arena, so that the next one gets pages of its own, under the binding of that time.
+  virtual void start_afresh(bool /*huge_pages*/) {}
+
   /// Sets what passes refer to. Both spans stay alive until the next load.
   virtual void load(std::span<const std::byte> tables, std::span<const segment> segments) = 0;
   /// Null if all was right. Otherwise an address at most a chunk before the first wrong element, in the

@@ -56,6 +56,11 @@ class communicator final : public group {
   [[nodiscard]] int size() const override { return size_; }
   [[nodiscard]] bool leads() const { return rank_ == 0; }
 
+  [[nodiscard]] location where(int rank) const override {
+    return locations_.empty() ? location{} : locations_[static_cast<std::size_t>(rank)];
+  }
+  void share_locations(location mine) { locations_ = all_gather(mine); }
+
   void barrier() const override { PMPI_Barrier(comm_); }
 
   void barrier_while(void (*progress)(void* context), void* context) const override {
@@ -76,6 +81,18 @@ class communicator final : public group {
     text.resize(broadcast(text.size(), root));
     broadcast_bytes(std::as_writable_bytes(std::span(text)), root);
     return text;
+  }
+
+  /// Of numbers that are not negative.
+  [[nodiscard]] std::vector<std::vector<int>> all_gather_lists(std::vector<int> mine) const {
+    const auto longest = static_cast<std::size_t>(largest(static_cast<double>(mine.size())).value) + 1;
+    mine.resize(longest, -1);
+    std::vector<int> all(longest * static_cast<std::size_t>(size_));
+    all_gather_bytes(std::as_bytes(std::span(mine)), std::as_writable_bytes(std::span(all)));
+    std::vector<std::vector<int>> lists;
+    for (std::size_t at = 0; at < all.size(); at += longest)
+      std::erase(lists.emplace_back(&all[at], &all[at] + longest), -1);
+    return lists;
   }
 
   /// Every rank's values on rank 0, and nothing elsewhere.
@@ -126,10 +143,10 @@ class communicator final : public group {
     return first.value == 0 ? "" : broadcast_text(mine, first.rank);
   }
 
-  /// Rank 0's value. MPI's own waits spin, which would disturb the ranks that are still measuring.
-  [[nodiscard]] long long await(long long value) const {
+  /// The root's value. MPI's own waits spin, which would disturb the ranks that are still measuring.
+  [[nodiscard]] long long await(long long value, int root = 0) const {
     MPI_Request request = MPI_REQUEST_NULL;
-    PMPI_Ibcast(&value, 1, MPI_LONG_LONG, 0, comm_, &request);
+    PMPI_Ibcast(&value, 1, MPI_LONG_LONG, root, comm_, &request);
     const clock::time_point start = clock::now();
     for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
       const clock::duration waited = clock::now() - start;
@@ -146,6 +163,7 @@ class communicator final : public group {
   MPI_Comm comm_;
   int rank_ = 0;
   int size_ = 1;
+  std::vector<location> locations_;
 };
 
 }  // namespace collbench::detail

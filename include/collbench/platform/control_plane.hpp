@@ -62,14 +62,7 @@ class control_plane {
       const auto lowest = static_cast<std::size_t>(lowest_on_host[rank]);
       job_.host_of_rank.push_back(lowest == rank ? hosts_++ : job_.host_of_rank[lowest]);
     }
-    cpu_list mine = current_cpus();
-    const auto longest = static_cast<std::size_t>(host_->largest(static_cast<double>(mine.size())).value);
-    mine.resize(longest, -1);
-    cpu_list all(longest * neighbours_.size());
-    host_->all_gather_bytes(std::as_bytes(std::span(mine)), std::as_writable_bytes(std::span(all)));
-    for (std::size_t at = 0; at < all.size(); at += longest) {
-      std::erase(node_.inherited.emplace_back(&all[at], &all[at] + longest), -1);
-    }
+    node_.inherited = host_->all_gather_lists(current_cpus());
   }
 
   [[nodiscard]] const communicator& world() const { return *world_; }
@@ -81,13 +74,6 @@ class control_plane {
   [[nodiscard]] const node& this_node() const { return node_; }
   [[nodiscard]] const cpu_list& inherited_cpus() const {
     return node_.inherited[static_cast<std::size_t>(host_->rank())];
-  }
-
-  [[nodiscard]] bool oversubscribed() const {
-    cpu_list cpus;
-    for (const cpu_list& list : node_.inherited) cpus.insert(cpus.end(), list.begin(), list.end());
-    std::sort(cpus.begin(), cpus.end());
-    return std::unique(cpus.begin(), cpus.end()) - cpus.begin() < host_->size();
   }
 
   static std::string host_name() {

@@ -104,7 +104,11 @@ class watchdog {
         announce(exit_status::failed, concat("stopped by ", stop_signals::received()), true);
       if (board_.end().status != 0) leave();
 
-      bool progress = !at_home() && mine_->at.load().now == phase::idle;
+      // A host whose ranks all sit a case out cannot tell whether the others progress.
+      const auto idle = [](const board::entry& e) { return e.at.load().now == phase::idle; };
+      bool progress = at_home() ? std::cmp_less(seen.size(), ranks_) &&
+                                      std::all_of(board_.entries().begin(), board_.entries().end(), idle)
+                                : idle(*mine_);
       bool setting_up = false;
       for (std::size_t i = 0; i < seen.size(); ++i) {
         const position now = board_.entries()[i].at;

@@ -92,6 +92,80 @@ inline std::string headline(const std::vector<table_row>& rows, bool pipelined) 
   return concat(time, "; peak busbw ", gigabytes_a_second(peak->measured.busbw()), " GB/s", where(peak), ".");
 }
 
+inline sweep_curve curve_of(std::string name, const std::vector<result>& by_size) {
+  std::vector<stats::point> points;
+  points.reserve(by_size.size());
+  for (const result& r : by_size) points.push_back({static_cast<double>(r.bytes), r.estimate.time});
+  return {std::move(name), stats::fit_line(points), stats::find_cliffs(points)};
+}
+
+inline std::vector<std::string> curve_lines(const std::vector<table_row>& rows) {
+  std::vector<std::string> labels;
+  std::map<std::string, std::vector<result>> series;
+  for (const table_row& row : rows) {
+    for (const labelled_result& r : row) {
+      add_once(labels, r.label);
+      if (r.measured.ranks > 1) series[r.label].push_back(r.measured);
+    }
+  }
+  std::vector<std::string> lines;
+  for (const std::string& label : labels) {
+    const sweep_curve curve = curve_of(labels.size() > 1 ? " for " + label : "", series[label]);
+    if (curve.fit) {
+      lines.push_back(fmt::format("Fit{}: {} µs + size / {} GB/s, typically {:.0f}% off.", curve.name,
+                                  microseconds(curve.fit->latency), gigabytes_a_second(curve.fit->bandwidth),
+                                  100 * curve.fit->typical_error));
+    }
+    std::vector<std::string> falls;
+    falls.reserve(curve.cliffs.size());
+    for (const stats::cliff& c : curve.cliffs)
+      falls.push_back(
+          fmt::format("by {:.0f}% at {}", 100 * c.fall, format_size(static_cast<std::size_t>(c.bytes))));
+    if (!falls.empty())
+      lines.push_back(
+          concat(falls.size() == 1 ? "Cliff" : "Cliffs", curve.name, ": bandwidth falls ", join(falls), "."));
+  }
+  return lines;
+}
+
+/// The row that comes nearest to its ceiling, for each source of one.
+inline std::vector<std::string> ceiling_lines(const std::vector<table_row>& rows) {
+  std::map<std::string, const result*> nearest;
+  for (const table_row& row : rows) {
+    for (const labelled_result& each : row) {
+      const result& r = each.measured;
+      if (r.bound.rate == 0) continue;
+      const result*& best = nearest[r.bound.source];
+      if (best == nullptr || r.busbw() / r.bound.rate > best->busbw() / best->bound.rate) best = &r;
+    }
+  }
+  std::vector<std::string> lines;
+  lines.reserve(nearest.size());
+  for (const auto& [source, r] : nearest)
+    lines.push_back(concat("At ", format_size(r->bytes), ", ", judgement(r->bound, r->busbw())));
+  return lines;
+}
+
+/// The group that was the slowest most often.
+inline std::vector<std::string> group_lines(const std::vector<table_row>& rows) {
+  std::map<std::string, std::vector<double>> spreads;
+  std::size_t cases = 0;
+  for (const table_row& row : rows) {
+    for (const labelled_result& r : row) {
+      if (!r.measured.slowest_group.empty())
+        spreads[r.measured.slowest_group].push_back(r.measured.group_spread);
+    }
+    cases += row.size();
+  }
+  const auto most = std::max_element(spreads.begin(), spreads.end(), [](const auto& a, const auto& b) {
+    return a.second.size() < b.second.size();
+  });
+  if (most == spreads.end()) return {};
+  return {fmt::format(
+      "The slowest group was that of ranks {}, in {} of {}, at {:.2f} times the fastest group's time.",
+      most->first, most->second.size(), counted(cases, "case"), stats::summarise(most->second).median)};
+}
+
 inline std::vector<std::string> conclusions(const std::vector<table_row>& rows, bool pipelined) {
   std::vector<std::string> lines;
   if (rows.empty()) return lines;
@@ -123,6 +197,9 @@ inline std::vector<std::string> conclusions(const std::vector<table_row>& rows, 
     if (2 * times > cases)
       lines.push_back(concat("Rank ", rank, " was consistently the slowest, in ", times, " of ",
                              counted(cases, "case"), "."));
+  }
+  for (const auto more : {group_lines, curve_lines, ceiling_lines}) {
+    for (std::string& line : more(rows)) lines.push_back(std::move(line));
   }
   lines.push_back(headline(rows, pipelined));
   return lines;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <collbench/core/error.hpp>
+#include <collbench/results/ceiling.hpp>
+#include <collbench/stats/curve.hpp>
 #include <collbench/stats/stopping.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -24,6 +26,11 @@ struct overlap_figures {
   double both = 0;
 };
 
+struct group_time {
+  std::vector<int> ranks;
+  double time = 0;  ///< The median of its slowest rank.
+};
+
 /// One repetition of one case.
 struct result {
   fate ended = fate::measured;
@@ -41,12 +48,26 @@ struct result {
   std::optional<overlap_figures> overlap{};
   std::size_t cycle = 0;  ///< From 1, where there are several.
   std::string timestamp{};
-  std::vector<std::string> cpus{};             ///< By rank, where a binding moved any.
+  std::vector<std::string> cpus{};  ///< By rank, as read back under a binding.
+  std::vector<std::string> memory_nodes{};
+  std::vector<group_time> by_group{};  ///< Where there are several. It is let go once it is written.
+  std::string slowest_group{};         ///< Its ranks.
+  double group_spread = 1;             ///< The slowest group's time over the fastest one's.
+  ceiling bound{};
   std::vector<std::vector<double>> by_rank{};  ///< Each rank's samples, if they were asked for.
 
   [[nodiscard]] double time() const { return estimate.time.median; }
   [[nodiscard]] double algbw() const { return static_cast<double>(bytes) / time(); }
   [[nodiscard]] double busbw() const { return algbw() * bus_factor; }
+
+  void name_slowest_group() {
+    if (by_group.size() < 2) return;
+    const auto [fastest, slowest] =
+        std::minmax_element(by_group.begin(), by_group.end(),
+                            [](const group_time& a, const group_time& b) { return a.time < b.time; });
+    slowest_group = number_ranges(slowest->ranks);
+    group_spread = slowest->time / fastest->time;
+  }
 
   /// In bytes, seconds and bytes a second.
   [[nodiscard]] std::vector<std::pair<std::string, double>> counters() const {
@@ -62,6 +83,8 @@ struct result {
       named.insert(named.end(),
                    {{"speedup", c.speedup}, {"speedup_lo", c.bounds.low}, {"speedup_hi", c.bounds.high}});
     }
+    if (bound.rate > 0)
+      named.insert(named.end(), {{"ceiling", bound.rate}, {"ceiling_share", busbw() / bound.rate}});
     if (overlap) {
       named.insert(named.end(), {{"overlap", overlap->share},
                                  {"overlap_lo", overlap->bounds.low},
@@ -80,11 +103,19 @@ struct skipped_case {
   std::string reason;
 };
 
+/// One contender's times over the sizes.
+struct sweep_curve {
+  std::string name;  ///< The cases', without the size.
+  std::optional<stats::line_fit> fit;
+  std::vector<stats::cliff> cliffs;
+};
+
 struct run_outcome {
   exit_status status = exit_status::ok;
   bool completed = false;  ///< Every case had its turn, even if some were wrong.
   std::string reason;
   std::vector<skipped_case> skipped;
+  std::vector<sweep_curve> curves{};
 };
 
 }  // namespace collbench::detail

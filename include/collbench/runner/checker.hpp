@@ -48,13 +48,13 @@ class checker {
     const communicator& world = stage_->control.world();
     require_roots_within(*o_, world.size());
     for (int ranks = 1; ranks <= world.size(); ++ranks) {
-      const std::string name = concat("the first ", ranks);
       team& first = stage_->team_for(
-          name, {.group = world.rank() < ranks ? 0 : membership::no_group, .position = world.rank()});
+          "", {.group = world.rank() < ranks ? 0 : membership::no_group, .position = world.rank()},
+          stage_->places.of(specify_binding<binding::inherit>()).job.where(world.rank()));
       for (const selected& s : chosen) {
         if (first.everyone) check_on(first, s);
       }
-      stage_->dismiss(name);
+      stage_->dismiss_teams();
       stage_->guard.enter(phase::idle);
       static_cast<void>(world.await(0));
     }

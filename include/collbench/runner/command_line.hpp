@@ -6,6 +6,7 @@
 #include <collbench/runner/benchmark_flags.hpp>
 #include <collbench/runner/nccl_tests_options.hpp>
 #include <collbench/runner/option_table.hpp>
+#include <collbench/runner/policy_choices.hpp>
 #include <collbench/runner/traffic_choices.hpp>
 #include <functional>
 
@@ -90,8 +91,11 @@ class command_line : option_table {
          [this](text v) { add_once(o_.memories, plain_name(v)); });
     list("algorithm", "Algorithms to compare with the first, or all [native]",
          [this](text v) { o_.algorithms.push_back(v); });
-    list("topology", "Who communicates [world]", [this](text v) { o_.topologies.push_back(v); });
-    list("binding", "Where the ranks run [inherit]", [this](text v) { o_.bindings.push_back(v); });
+    list("topology", "Who communicates: per_node, rails, pairs, first:N, grid:AxB, all_pairs, ... [world]",
+         [this](text v) { o_.topologies.push_back(v); });
+    list("binding",
+         "Where they run: none, compact, spread:numa:2, cpus:0,2, near_gpu, +remote, +huge, ... [inherit]",
+         [this](text v) { add_binding_item(o_.bindings, v); });
     list("d,datatype", "i8 to u64, f8e4m3, f8e5m2, f16, bf16, f32, f64, or all [f32]", [this](text v) {
       same_name(v, "all") ? void(o_.every_type = true) : add_once(o_.types, parse_datatype(v));
     });
@@ -149,6 +153,8 @@ class command_line : option_table {
       o_.nccl_tests_format =
           index_of_name("format", v, std::array<std::string_view, 2>{"collbench", "nccl-tests"}) == 1;
     });
+    value("peak", "GB/S", "The one-way ceiling that busbw is held against [from the links, or a copy]",
+          [this](text v) { o_.peak = parse_rate(v); });
     value("csv", "FILE", "Save one row for each case", [this](text v) { o_.csv_path = v; });
     value("samples", "FILE", "Save every rank's samples as CSV", [this](text v) { o_.samples_path = v; });
   }

@@ -44,8 +44,8 @@ class driver {
 
   /// The calls of a sample, without the wait at its end.
   void begin(const batch& calls) {
-    if (!replay_) return issue(calls);
-    for (std::size_t launch = 0; launch < launches_; ++launch) replay_();
+    if (!replay_) issue(calls);
+    for (std::size_t launch = 0; replay_ && launch < launches_; ++launch) replay_();
   }
 
  private:

@@ -12,15 +12,7 @@
 namespace collbench {
 
 COLLBENCH_ENTRY int run(int argc, char** argv) {
-  try {
-    return static_cast<int>(detail::run_program({argv, argv + argc}));
-  } catch (const usage_error& e) {
-    detail::complain(e.what());
-    return static_cast<int>(exit_status::bad_usage);
-  } catch (const std::exception& e) {
-    detail::complain(e.what());
-    return static_cast<int>(exit_status::failed);
-  }
+  return detail::status_of([&] { return detail::run_program({argv, argv + argc}); });
 }
 
 COLLBENCH_ENTRY check_report detail::check_registry(const registry& entries, const check_options& asked) {

@@ -11,20 +11,24 @@ namespace collbench::detail {
 /// The size that all of a topology's groups share.
 inline int group_size(const topology_spec& topology, const machine& job) {
   std::map<int, int> sizes;
-  for (int rank = 0; rank < job.ranks(); ++rank) {
-    const int group = topology.place(job, rank).group;
-    if (group >= 0) ++sizes[group];
+  try {
+    for (const membership& m : topology.assign(job)) {
+      if (m.group >= 0) ++sizes[m.group];
+    }
+  } catch (const usage_error& e) {
+    throw usage_error(concat("topology ", topology.name, ": ", e.what()));
   }
-  const int first = topology.place(job, 0).group;
-  if (first < 0)
-    throw usage_error(concat("topology ", topology.name, " leaves out rank 0, which keeps the results"));
+  if (sizes.empty())
+    throw usage_error(concat("topology ", topology.name, " makes no group out of ", job.ranks(),
+                             job.ranks() == 1 ? " rank" : " ranks"));
+  const int first = sizes.begin()->second;
   for (const auto& [group, size] : sizes) {
-    if (size != sizes[first]) {
-      throw usage_error(concat("topology ", topology.name, " makes groups of ", sizes[first], " and ", size,
+    if (size != first) {
+      throw usage_error(concat("topology ", topology.name, " makes groups of ", first, " and ", size,
                                " ranks out of ", job.ranks(), ", and one row cannot stand for both"));
     }
   }
-  return sizes[first];
+  return first;
 }
 
 inline void require_roots_within(const options& o, int ranks) {

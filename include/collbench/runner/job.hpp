@@ -14,6 +14,7 @@ inline void share_inputs_of_rank_0(const control_plane& control, options& o) {
   const communicator& world = control.world();
   o.benchmark.filter = world.broadcast_text(o.benchmark.filter);
   o.benchmark.list = world.broadcast(o.benchmark.list);
+  o.split = world.broadcast_text(split_in_environment());
   for (traffic_choice& choice : o.traffic) {
     if (choice.pattern != traffic_choice::kind::file) continue;
     control.together([&] { choice.text = world.leads() ? read_traffic_file(choice.path) : ""; });
@@ -41,13 +42,39 @@ inline void require_separate_writable_files(const options& o) {
   }
 }
 
+/// The plan depends on where each binding puts the ranks, so they are worked out first.
+inline plan make_plan(const control_plane& control, placer& places, const registry& entries,
+                      const options& o) {
+  std::vector<std::string> notes;
+  std::vector<binding_spec> bindings;
+  std::vector<std::string> names;
+  const transport_spec* on_gpus = nullptr;
+  control.together([&] {
+    for (const selected& s : selector(entries, o, notes).select()) {
+      if (s.entry->transport->gpu_address != nullptr) on_gpus = s.entry->transport;
+      for (const binding_spec& binding : s.bindings) {
+        if (!contains(names, binding.name)) bindings.push_back(binding);
+        add_once(names, binding.name);
+      }
+    }
+  });
+  require_same_cases(control, names);
+  for (const binding_spec& binding : bindings) places.prepare(binding, on_gpus);
+  plan cases;
+  control.together([&] {
+    cases =
+        planner(o, [&](const binding_spec& b) -> const machine& { return places.of(b).job; }).make(entries);
+  });
+  return cases;
+}
+
 inline exit_status run_sweeps(const control_plane& control, const registry& entries, options o,
                               bool launched) {
   const communicator& world = control.world();
   share_inputs_of_rank_0(control, o);
-  plan cases;
+  placer places(control);
+  const plan cases = make_plan(control, places, entries, o);
   control.together([&] {
-    cases = planner(o, control.job()).make(entries);
     if (!world.leads()) return;
     initialise_benchmark(o);
     require_separate_writable_files(o);
@@ -66,7 +93,7 @@ inline exit_status run_sweeps(const control_plane& control, const registry& entr
   watchdog guard(control, o.hang_after(0), [&](exit_status status, const std::string& reason) {
     if (world.leads()) out.abandon(status, reason);
   });
-  stage on(control, guard, o);
+  stage on(control, guard, places, o);
   job_facts facts = survey(on, entrants);
   facts.optimised =
       std::all_of(entries.begin(), entries.end(), [](const auto& entry) { return entry->optimised; });
@@ -99,8 +126,10 @@ inline check_summary run_checks(const control_plane& control, const registry& en
   }
   require_same_cases(control, names);
 
+  placer places(control);
+  places.prepare(specify_binding<binding::inherit>(), nullptr);
   watchdog guard(control, o.hang_after(0), nullptr);
-  stage on(control, guard, o);
+  stage on(control, guard, places, o);
   const job_facts facts = survey(on, entrants);
   if (prints && world.leads()) {
     fmt::print("{}Checking on 1 to {}; nothing is timed.\n\n", job_header(facts),

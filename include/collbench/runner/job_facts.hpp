@@ -16,6 +16,7 @@ struct job_facts {
   std::vector<std::string> gpu_slot_of_rank;
   std::vector<std::string> hosts;
   std::vector<std::string> libraries;
+  std::vector<std::string> sharing;  ///< Who shares CPUs, for each binding under which any do.
   bool oversubscribed = false;
   bool shared_gpus = false;
   bool optimised = true;
@@ -43,7 +44,17 @@ inline job_facts survey(stage& on, const std::vector<const entrant*>& entrants) 
   facts.host_of_rank = world.gather_text(control_plane::host_name());
   facts.process_of_rank = world.gather_text(concat(getpid()));
   facts.cpus_of_rank = world.gather_text(number_ranges(on.control.inherited_cpus()));
-  facts.oversubscribed = world.largest(on.control.oversubscribed() ? 1 : 0).value != 0;
+  for (const auto& [binding, p] : on.places.all()) {
+    constexpr std::size_t most_named = 4;
+    std::vector<std::string> lines = p.sharing;
+    if (lines.size() > most_named) {
+      lines.resize(most_named);
+      lines.back() = concat("and ", p.sharing.size() - most_named + 1, " more such groups");
+    }
+    if (!lines.empty())
+      facts.sharing.push_back(concat("Under binding ", binding, ", ", join(lines, "; "), "."));
+    facts.oversubscribed = facts.oversubscribed || p.oversubscribed;
+  }
   for (std::size_t rank = 0; rank < facts.host_of_rank.size(); ++rank) {
     if (std::cmp_equal(on.control.job().host_of_rank[rank], facts.hosts.size()))
       facts.hosts.push_back(facts.host_of_rank[rank]);

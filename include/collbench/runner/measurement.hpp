@@ -3,7 +3,9 @@
 
 #include <bit>
 #include <collbench/core/hash.hpp>
+#include <collbench/runner/ceiling_finder.hpp>
 #include <collbench/runner/overlap.hpp>
+#include <collbench/runner/roll_call.hpp>
 #include <collbench/runner/trial.hpp>
 #include <collbench/stats/stopping.hpp>
 #include <collbench/stats/straggler.hpp>
@@ -36,11 +38,14 @@ struct set_history {
 
 class measurement {
  public:
-  measurement(stage& on, team& ranks, const comparison_set& set, set_history& history)
+  measurement(stage& on, team& ranks, const comparison_set& set, const std::vector<membership>& members,
+              set_history& history)
       : stage_(&on),
         o_(&on.o),
         everyone_(ranks.everyone.get()),
+        team_(&ranks),
         set_(&set),
+        members_(&members),
         history_(&history),
         seed_(mix(mix_text(on.o.seed, set.members.front().name),
                   static_cast<std::uint64_t>(history.repetitions))),
@@ -53,6 +58,8 @@ class measurement {
   std::vector<result> run() {
     stage_->guard.warming_up(true);
     if (history_->calls == 0) history_->calls = makes_many_calls(set_->mode) ? pipeline_depth() : 1;
+    for (std::size_t m = 0; m < samples_.size() && trial_.live_members() != 0; ++m)
+      samples_[m].bound = ceiling_finder(*stage_, *team_, *set_).find(set_->members[m].runs->transport);
     calls_ = furnish(history_->calls, set_->buffers) * set_->launches();
     warm_up();
     stage_->guard.warming_up(false);
@@ -71,6 +78,8 @@ class measurement {
     std::vector<double> times;  ///< Summed up over the ranks.
     std::vector<int> slowest_rank;
     std::vector<double> own;
+    std::vector<double> of_group;
+    ceiling bound;
     std::vector<std::string> chosen;
     std::optional<overlap_figures> overlap;
   };
@@ -213,6 +222,10 @@ class measurement {
         true);
   }
 
+  [[nodiscard]] bool has_groups() const {
+    return everyone_->size() > set_->call.ranks || !set_->topology.tournament.empty();
+  }
+
   /// Each sample's time by -a, on rank 0.
   [[nodiscard]] std::vector<double> summed_up(const std::vector<ranked_value>& slowest) const {
     const over_ranks summary = set_->how.summary;
@@ -233,8 +246,11 @@ class measurement {
     const std::vector<double> times = summed_up(slowest);
     const double per_call =
         1 / static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs));
+    std::vector<ranked_value> of_group = own_;
+    if (has_groups()) team_->group->keep_largest(of_group);
     for (std::size_t i = 0; i < times.size(); ++i) {
       member_samples& samples = samples_[i / rounds];
+      if (has_groups() && team_->group->leads()) samples.of_group.push_back(of_group[i].value * per_call);
       if (!o_->samples_path.empty()) samples.own.push_back(own_[i].value * per_call);
       if (!everyone_->leads()) continue;
       samples.times.push_back(stats::spread_over_tick(times[i], clock_tick(), random_) * per_call);
@@ -254,13 +270,17 @@ class measurement {
   std::vector<result> results() {
     const std::vector<stats::estimate> found =
         everyone_->leads() ? estimates() : std::vector<stats::estimate>{};
+    const roll_call ranks(*everyone_, *members_);
+    const result bound = set_->binding.is_inherit() ? result{} : read_binding_back(ranks);
     std::vector<result> all;
     std::string baseline;
     for (std::size_t m = 0, live = 0; m < samples_.size(); ++m) {
       result& r = all.emplace_back(
           result{.ended = history_->standings[m].ended, .reason = history_->standings[m].reason});
       if (!trial_.live(m)) continue;
-      if (!o_->samples_path.empty()) r.by_rank = by_world_rank(everyone_->gather<double>(samples_[m].own));
+      if (!o_->samples_path.empty())
+        r.by_rank = ranks.by_world_rank(everyone_->gather<double>(samples_[m].own));
+      if (has_groups()) r.by_group = ranks.by_group(samples_[m].of_group);
       if (!everyone_->leads()) continue;
       if (baseline.empty() && set_->members.size() > 1) baseline = set_->members[m].full_name();
       r.estimate = found[live++];
@@ -272,27 +292,29 @@ class measurement {
       r.baseline = baseline;
       r.chosen = join(samples_[m].chosen);
       r.overlap = samples_[m].overlap;
+      r.bound = samples_[m].bound;
+      r.cpus = bound.cpus;
+      r.memory_nodes = bound.memory_nodes;
       if (everyone_->size() > 1) r.slowest_rank = stats::consistently_slowest(samples_[m].slowest_rank);
     }
     return all;
   }
 
-  /// Ranks that the topology leaves out get an empty list.
-  [[nodiscard]] std::vector<std::vector<double>> by_world_rank(
-      std::vector<std::vector<double>> of_team) const {
-    std::vector<std::vector<double>> all;
-    const machine& job = stage_->control.job();
-    for (std::vector<double>& samples : of_team) {
-      while (set_->topology.place(job, static_cast<int>(all.size())).group < 0) all.emplace_back();
-      all.push_back(std::move(samples));
-    }
-    return all;
+  [[nodiscard]] result read_binding_back(const roll_call& ranks) const {
+    const std::span<const std::byte> buffers = trial_.host_buffers();
+    result found{.cpus = ranks.by_world_rank(everyone_->gather_text(number_ranges(current_cpus())))};
+    if (!buffers.empty())
+      found.memory_nodes = ranks.by_world_rank(
+          everyone_->gather_text(number_ranges(stage_->places.verify_pages(set_->binding, buffers))));
+    return found;
   }
 
   stage* stage_;
   const options* o_;
   const communicator* everyone_;
+  team* team_;
   const comparison_set* set_;
+  const std::vector<membership>* members_;
   set_history* history_;
   std::uint64_t seed_;
   trial trial_;

@@ -57,8 +57,8 @@ class nccl_tests_table final : public table_format {
   };
 
   static std::string title_of(const comparison_set& set, const member& m) {
-    std::vector<std::string> parts{concat(m.runs->carrier(), " ", m.label), std::string(set.topology.name),
-                                   std::string(set.binding.name), std::string(name_of(set.mode)),
+    std::vector<std::string> parts{concat(m.runs->carrier(), " ", m.label), set.topology.name,
+                                   set.binding.name, std::string(name_of(set.mode)),
                                    concat(name_of(set.buffers), " buffers")};
     for (const std::string& variation : set.variations()) parts.push_back(variation);
     return concat(set.collective->name, "\n# ", join(parts));

@@ -44,7 +44,7 @@ class option_table {
   [[nodiscard]] const std::string& help() const { return help_; }
 
   /// Hands each option to its reader, and returns the other words. The first word is the program.
-  std::vector<std::string> read(std::vector<std::string> words) const {
+  [[nodiscard]] std::vector<std::string> read(std::vector<std::string> words) const {
     std::vector<std::string> others;
     // '-' keeps other words in their order, and ':' tells a missing value from an unknown option.
     std::string letters = "-:";

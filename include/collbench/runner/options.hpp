@@ -65,6 +65,7 @@ struct options {
   std::vector<std::string> memories;
   std::vector<std::string> algorithms;
   std::vector<std::string> topologies;
+  std::string split;  ///< From NCCL_TESTS_SPLIT: the topology that stands in for world.
   std::vector<std::string> bindings;
   std::vector<datatype> types;
   std::vector<reduction> operators;
@@ -84,6 +85,7 @@ struct options {
   std::vector<buffer_use> buffers;
   treatment how;
   std::size_t cycles = 1;  ///< 0 for ever.
+  double peak = 0;         ///< In bytes a second.
   double precision = 0.02;
   std::optional<double> budget;
   std::size_t samples = 0;

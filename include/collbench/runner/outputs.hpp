@@ -70,7 +70,7 @@ class outputs {
     results_[index].resize(members.size());
     // All are kept before any is written, so that the tables are whole if a write fails.
     for (std::size_t m = 0; m < members.size(); ++m)
-      results_[index][m].push_back(stamped(std::move(members[m])));
+      results_[index][m].push_back(completed(std::move(members[m])));
     for (std::size_t m = 0; m < members.size(); ++m) write_latest(index, m);
     print(console_ ? tables_->advance(results_, false) : "");
   }
@@ -92,7 +92,8 @@ class outputs {
   /// For a run in which every case has had its turn.
   exit_status complete() {
     const std::lock_guard lock(mutex_);
-    run_outcome outcome{.status = exit_status::ok, .completed = true, .reason = {}, .skipped = skipped_};
+    run_outcome outcome{
+        .status = exit_status::ok, .completed = true, .reason = {}, .skipped = skipped_, .curves = curves()};
     if (wrong_ != 0) {
       outcome.status = exit_status::wrong_result;
       outcome.reason = concat("wrong result in ", counted(wrong_, "case"),
@@ -129,15 +130,34 @@ class outputs {
     console_ ? print(lines + "\n") : complain(lines);
   }
 
+  /// Of the last cycle.
+  [[nodiscard]] std::vector<sweep_curve> curves() const {
+    std::map<std::string, std::vector<result>> series;
+    for (std::size_t index = 0; index < results_.size(); ++index) {
+      for (std::size_t m = 0; m < results_[index].size(); ++m) {
+        const std::string& name = plan_->sets[index].members[m].name;
+        result r = representative(results_[index][m]);
+        if (r.ended == fate::measured && r.ranks > 1)
+          series[name.substr(0, name.rfind('/'))].push_back(std::move(r));
+      }
+    }
+    std::vector<sweep_curve> all;
+    for (const auto& [name, by_size] : series) {
+      if (by_size.size() > 1) all.push_back(curve_of(name, by_size));
+    }
+    return all;
+  }
+
   void start_tables() {
     if (o_->nccl_tests_format) {
       tables_ = std::make_unique<nccl_tests_table>(*plan_, *o_, *facts_);
     } else {
-      tables_ = std::make_unique<table_writer>(*plan_, *o_);
+      tables_ = std::make_unique<table_writer>(*plan_, *o_, facts_->host_of_rank);
     }
   }
 
-  [[nodiscard]] result stamped(result r) const {
+  [[nodiscard]] result completed(result r) const {
+    r.name_slowest_group();
     if (o_->cycles != 1) r.cycle = cycle_;
     if (!o_->timestamps) return r;
     const std::time_t now = std::time(nullptr);
@@ -163,8 +183,11 @@ class outputs {
       if (samples_)
         samples_->add(set.members[m].full_name(),
                       id.repetition + static_cast<long long>(cycle_ - 1) * flags.repetitions, r);
-      r.by_rank.clear();
+      r.by_rank = {};
       write(to_row(id, r), &r, !flags.file_aggregates_only, !flags.display_aggregates_only);
+      tables_->see(set, m, r);
+      r.by_group = {};
+      r.cpus = r.memory_nodes = {};
     } else if (r.ended == fate::wrong && !retired_before) {
       if (wrong_++ == 0) first_wrong_ = concat(set.members[m].full_name(), ": ", r.reason);
       write(to_row(id, r), &r);

@@ -30,16 +30,24 @@ inline skipped_case skip(const comparison_set& set, const member& m, std::string
 }
 
 template <class T>
-std::vector<T> or_else(const std::vector<T>& asked, T usual) {
+std::vector<T> or_else(const std::vector<T>& asked, const T& usual) {
   return asked.empty() ? std::vector{usual} : asked;
 }
 
 class planner {
  public:
-  planner(const options& o, const machine& job) : o_(&o), job_(&job), filter_(o.benchmark.filter) {}
+  /// Where the ranks are under a binding.
+  using locator = std::function<const machine&(const binding_spec&)>;
+
+  planner(const options& o, locator job) : o_(&o), job_(std::move(job)), filter_(o.benchmark.filter) {}
 
   plan make(const registry& entries) {
-    for (const selected& s : selector(entries, *o_, plan_.notes).select()) add(s);
+    for (const selected& s : selector(entries, *o_, plan_.notes).select()) {
+      for (const binding_spec& binding : s.bindings) {
+        for (const topology_spec& topology : topologies_for(*s.entry, entries, job_(binding)))
+          add(s, binding, topology);
+      }
+    }
     for (std::size_t index = 0; index < tables_.size(); ++index) {
       const auto& entrants = tables_[index].entrants_by_count;
       const bool on_gpu = std::any_of(entrants.begin(), entrants.end(), [](const auto& row) {
@@ -64,33 +72,49 @@ class planner {
     std::map<std::size_t, std::vector<entrant_ptr>> entrants_by_count;
   };
 
-  void add(const selected& s) {
+  [[nodiscard]] std::vector<topology_spec> topologies_for(const registration& entry, const registry& entries,
+                                                          const machine& job) const {
+    std::vector<topology_spec> found;
+    std::set<std::string> names;
+    for (const std::string& item : o_->topologies) {
+      for (topology_spec& spec : topologies_called(item, entries, job)) {
+        if (names.insert(spec.name).second) found.push_back(std::move(spec));
+      }
+    }
+    if (!found.empty()) return found;
+    for (const topology_spec& spec : entry.topologies)
+      found.push_back(spec.name == topology::world::name && !o_->split.empty()
+                          ? topologies_called(o_->split, entries, job)[0]
+                          : spec);
+    return found;
+  }
+
+  void add(const selected& s, const binding_spec& binding, const topology_spec& topology) {
     const collective_spec& collective = s.entry->collective;
-    const std::vector<std::size_t> sizes = sizes_for(*s.entry, *o_, plan_.notes);
+    // A sweep for each of many rounds would take long, and two sizes show both latency and bandwidth.
+    const bool two_sizes = !topology.tournament.empty() && !o_->gives_sizes();
+    const std::vector<std::size_t> sizes =
+        two_sizes ? std::vector<std::size_t>{32, 4_MiB} : sizes_for(*s.entry, *o_, plan_.notes);
     std::vector placements = or_else(o_->placements, placement::out);
     if (o_->placements.empty() && o_->nccl_tests_format && collective.has_in_place)
       placements.push_back(placement::in);
     const std::vector modes = or_else(o_->modes, timing::latency);
     const std::vector uses = or_else(o_->buffers, buffer_use::fresh);
-    for (const topology_spec& topology : s.topologies) {
-      const int ranks = group_size(topology, *job_);
-      require_roots_within(*o_, ranks);
-      const std::vector<int> roots = roots_for(collective, or_else(o_->roots, 0), ranks);
-      const std::vector<const traffic*> patterns = patterns_for(collective, ranks);
-      for (const auto& [pattern, binding, type, op, root, place, mode, use] :
-           ranges::views::cartesian_product(patterns, s.bindings, s.types, s.operators, roots, placements,
-                                            modes, uses)) {
-        add_sizes(
-            {.collective = &collective,
-             .topology = topology,
-             .binding = binding,
-             .call =
-                 {.ranks = ranks, .root = root, .type = type, .op = op, .place = place, .traffic = pattern},
-             .mode = mode,
-             .buffers = use,
-             .how = o_->how},
-            sizes, mode == timing::overlap ? s.overlapping : s.entrants);
-      }
+    const int ranks = topology.tournament.empty() ? group_size(topology, job_(binding)) : 2;
+    require_roots_within(*o_, ranks);
+    const std::vector<int> roots = roots_for(collective, or_else(o_->roots, 0), ranks);
+    const std::vector<const traffic*> patterns = patterns_for(collective, ranks);
+    for (const auto& [pattern, type, op, root, place, mode, use] :
+         ranges::views::cartesian_product(patterns, s.types, s.operators, roots, placements, modes, uses)) {
+      add_sizes(
+          {.collective = &collective,
+           .topology = topology,
+           .binding = binding,
+           .call = {.ranks = ranks, .root = root, .type = type, .op = op, .place = place, .traffic = pattern},
+           .mode = mode,
+           .buffers = use,
+           .how = o_->how},
+          sizes, mode == timing::overlap ? s.overlapping : s.entrants);
     }
   }
 
@@ -160,7 +184,7 @@ class planner {
     return counts;
   }
 
-  std::vector<std::size_t> as_in_the_file(const comparison_set& sets) {
+  static std::vector<std::size_t> as_in_the_file(const comparison_set& sets) {
     const traffic& matrix = *sets.call.traffic;
     for (int from = 0; from < matrix.ranks(); ++from) {
       for (int to = 0; to < matrix.ranks(); ++to) {
@@ -203,7 +227,7 @@ class planner {
   }
 
   const options* o_;
-  const machine* job_;
+  locator job_;
   name_filter filter_;
   plan plan_;
   std::vector<table> tables_;

@@ -92,7 +92,20 @@ inline exit_status run_on_ranks(const std::vector<std::string>& argv, const opti
   }
 }
 
-inline exit_status run_program(const std::vector<std::string>& argv) {
+/// What `command` throws becomes a message and an exit status.
+inline int status_of(const std::function<exit_status()>& command) {
+  try {
+    return static_cast<int>(command());
+  } catch (const usage_error& e) {
+    complain(e.what());
+    return static_cast<int>(exit_status::bad_usage);
+  } catch (const std::exception& e) {
+    complain(e.what());
+    return static_cast<int>(exit_status::failed);
+  }
+}
+
+inline exit_status run_program(const std::vector<std::string>& argv, std::string_view further_help = "") {
   static bool has_run = false;
   if (std::exchange(has_run, true))
     throw error("run() works once in a process, because Google Benchmark does");
@@ -102,6 +115,7 @@ inline exit_status run_program(const std::vector<std::string>& argv) {
   std::string refusal;
   try {
     o = command_line(registrations()).parse(argv);
+    if (o.help.starts_with("Usage")) o.help += further_help;
   } catch (const usage_error& e) {
     // Ranks first find each other, so that one of them speaks for all.
     if (!has_peers) throw;

@@ -2,9 +2,9 @@
 // set, and the other ranks follow.
 #pragma once
 
-#include <collbench/platform/affinity.hpp>
 #include <collbench/runner/measurement.hpp>
 #include <collbench/runner/plan.hpp>
+#include <collbench/runner/relay.hpp>
 
 namespace collbench::detail {
 
@@ -48,42 +48,41 @@ class protocol {
     for (const member& m : set.members) names.push_back(m.full_name());
     guard.begin_case(std::move(names), stage_->o.hang_after(set.bytes()));
 
-    const std::vector<std::string> cpus = guard.or_end_job([&] { return bind(set.binding); });
-    team& ranks = stage_->team_for(std::string(set.topology.name),
-                                   set.topology.place(control.job(), control.world().rank()));
+    guard.or_end_job([&] { stage_->bind(set.binding); });
+    const machine& job = stage_->places.of(set.binding).job;
+    const std::vector<membership> members = set.topology.assign(job);
+    const int rank = control.world().rank();
+    team& ranks = stage_->team_for(concat(set.topology.name, "/", set.binding.name),
+                                   members[static_cast<std::size_t>(rank)], job.where(rank));
     std::vector<result> results;
     if (ranks.everyone) {
       set_history& history = histories_[index];
       history.standings.resize(set.members.size());
-      const auto repetition =
-          guard.or_end_job([&] { return std::make_unique<measurement>(*stage_, ranks, set, history); });
+      const auto repetition = guard.or_end_job(
+          [&] { return std::make_unique<measurement>(*stage_, ranks, set, members, history); });
       results = guard.or_end_job([&] { return repetition->run(); });
       ++history.repetitions;
     }
-    if (std::exchange(moved_, false)) move_to(control.inherited_cpus());
-    for (result& r : results) r.cpus = cpus;
+    stage_->places.restore();
+    if (members[0].group < 0) bring_to_rank_0(results, members);
     return results;
   }
 
-  /// Applies the binding, and returns on rank 0 each rank's CPUs as read back, if any rank had to move.
-  std::vector<std::string> bind(const binding_spec& binding) {
-    const control_plane& control = stage_->control;
-    cpu_list wanted = binding.cpus(control.this_node(), control.host().rank());
-    std::sort(wanted.begin(), wanted.end());
-    moved_ = wanted != control.inherited_cpus();
-    if (control.world().largest(moved_ ? 1 : 0).value == 0) return {};
-    const cpu_list got = move_to(wanted);
-    if (got != wanted) {
-      throw error(concat("binding ", binding.name, " asks for CPUs ", number_ranges(wanted),
-                         ", but the system gave ", number_ranges(got)));
-    }
-    return control.world().gather_text(number_ranges(got));
+  void bring_to_rank_0(std::vector<result>& results, const std::vector<membership>& members) const {
+    const communicator& world = stage_->control.world();
+    const auto leader = static_cast<int>(
+        std::find_if(members.begin(), members.end(), [](membership m) { return m.group >= 0; }) -
+        members.begin());
+    stage_->guard.enter(phase::idle);
+    static_cast<void>(world.await(0, leader));
+    stage_->guard.enter(phase::collect);
+    if (const auto both = world.split(world.leads() || world.rank() == leader ? 0 : -1, 0))
+      relay_to_rank_0{*both}(results);
   }
 
   stage* stage_;
   const plan* plan_;
   std::vector<set_history> histories_;
-  bool moved_ = false;
 };
 
 }  // namespace collbench::detail

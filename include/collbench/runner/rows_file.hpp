@@ -15,7 +15,8 @@ class rows_file {
     file_.append(concat(
         "name,collective,type,op,transport,algorithm,topology,binding,root,placement,mode,buffers,variations,"
         "repetition_index,cycle,timestamp,real_time,time_unit,iterations,",
-        join({counters.begin(), counters.end()}, ","), ",baseline,verdict,chosen,error_message\n"));
+        join({counters.begin(), counters.end()}, ","),
+        ",baseline,verdict,chosen,ceiling_source,slowest_group,error_message\n"));
   }
 
   /// A skipped case has no row, as in the JSON. A wrong one has its message and no figures.
@@ -44,15 +45,16 @@ class rows_file {
                                             : "");
     }
     const auto& compared = r.estimate.against_baseline;
-    texts({r.baseline, compared ? name_of(compared->outcome) : "", r.chosen, r.reason});
+    texts({r.baseline, compared ? name_of(compared->outcome) : "", r.chosen,
+           r.bound.rate > 0 ? r.bound.source : "", r.slowest_group, r.reason});
     file_.append(join(cells, ",") + "\n");
   }
 
  private:
   static constexpr std::array counters{
-      "bytes",      "ranks",   "algbw",      "busbw",      "p50_lo",       "p50_hi",
-      "mean",       "p99",     "samples",    "converged",  "speedup",      "speedup_lo",
-      "speedup_hi", "overlap", "overlap_lo", "overlap_hi", "compute_time", "overlapped_time"};
+      "bytes",      "ranks",      "algbw",        "busbw",           "p50_lo",     "p50_hi",       "mean",
+      "p99",        "samples",    "converged",    "speedup",         "speedup_lo", "speedup_hi",   "overlap",
+      "overlap_lo", "overlap_hi", "compute_time", "overlapped_time", "ceiling",    "ceiling_share"};
 
   growing_file file_;
 };

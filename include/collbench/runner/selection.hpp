@@ -3,6 +3,7 @@
 
 #include <collbench/binding/inherit.hpp>
 #include <collbench/fixture/registry.hpp>
+#include <collbench/runner/policy_choices.hpp>
 #include <collbench/runner/transport_choices.hpp>
 #include <collbench/runner/values.hpp>
 #include <collbench/topology/world.hpp>
@@ -17,7 +18,7 @@ struct selected {
   std::vector<entrant_ptr> overlapping{};  ///< The same, unless the default has a nonblocking form.
   std::vector<datatype> types{};
   std::vector<reduction> operators{};
-  std::vector<topology_spec> topologies{};
+
   std::vector<binding_spec> bindings{};
 };
 
@@ -53,10 +54,7 @@ class selector {
                         .overlapping = configured(for_overlap(*entry, entrants), variants),
                         .types = types_for(entry->collective),
                         .operators = operators_for(entry->collective),
-                        .topologies = policies("topology", o_->topologies, entry, &registration::topology,
-                                               specify_topology<topology::world>()),
-                        .bindings = policies("binding", o_->bindings, entry, &registration::binding,
-                                             specify_binding<binding::inherit>())});
+                        .bindings = bindings_for(*entry)});
     }
     for (const std::string& name : o_->algorithms) {
       if (!contains(used_algorithms_, name)) throw unknown_name("algorithm", name, valid_algorithms(chosen));
@@ -233,25 +231,13 @@ class selector {
   }
 
   /// Any policy that the program knows can be put on any of its sweeps.
-  template <class Spec>
-  std::vector<Spec> policies(std::string_view kind, const std::vector<std::string>& asked,
-                             const registration* entry, Spec registration::* member,
-                             const Spec& usual) const {
-    if (asked.empty()) return {entry->*member};
-    std::vector<Spec> known{usual};
-    std::vector<std::string> valid{std::string(usual.name)};
-    for (const auto& other : *entries_) {
-      known.push_back(other.get()->*member);
-      add_once(valid, std::string(known.back().name));
+  [[nodiscard]] std::vector<binding_spec> bindings_for(const registration& entry) const {
+    std::vector<binding_spec> found;
+    for (const std::string& item : o_->bindings) {
+      if (binding_spec spec = binding_called(item, *entries_); !has_policy(found, spec.name))
+        found.push_back(std::move(spec));
     }
-    std::vector<Spec> found;
-    for (const std::string& name : asked) {
-      const auto has_name = [&](const Spec& spec) { return same_name(spec.name, name); };
-      const auto spec = std::find_if(known.begin(), known.end(), has_name);
-      if (spec == known.end()) throw unknown_name(kind, name, valid);
-      if (std::none_of(found.begin(), found.end(), has_name)) found.push_back(*spec);
-    }
-    return found;
+    return found.empty() ? entry.bindings : found;
   }
 
   const registry* entries_;

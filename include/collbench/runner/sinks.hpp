@@ -46,6 +46,7 @@ class json_sink final : public sink {
     ours["clock_tick"] = clock_tick();
     ours["optimised"] = facts.optimised;
     ours["oversubscribed"] = facts.oversubscribed;
+    ours["shared_cpus"] = facts.sharing;
     ours["shared_gpus"] = facts.shared_gpus;
     for (std::size_t rank = 0; rank < facts.host_of_rank.size(); ++rank) {
       json& entry = ours["ranks"][rank];
@@ -85,6 +86,14 @@ class json_sink final : public sink {
   void annotate(json& entry, const result& r) const {
     if (r.groups > 1) entry["groups"] = r.groups;
     if (!r.cpus.empty()) entry["cpus"] = r.cpus;
+    if (!r.memory_nodes.empty()) entry["memory_nodes"] = r.memory_nodes;
+    if (!r.slowest_group.empty()) entry["slowest_group"] = r.slowest_group;
+    for (const group_time& g : r.by_group)
+      entry["group_times"].push_back({{"ranks", number_ranges(g.ranks)}, {"time", g.time}});
+    if (r.bound.rate > 0) {
+      entry["ceiling_source"] = r.bound.source;
+      entry["plausibility"] = name_of(r.bound.of(r.busbw()));
+    }
     if (r.slowest_rank) entry["slowest_rank"] = *r.slowest_rank;
     if (!r.chosen.empty()) entry["chosen"] = r.chosen;
     if (!r.baseline.empty()) entry["baseline"] = r.baseline;
@@ -111,6 +120,16 @@ class json_sink final : public sink {
       json& entry = skipped[skipped.size()];
       entry["name"] = s.name;
       entry["reason"] = s.reason;
+    }
+    for (const sweep_curve& curve : outcome.curves) {
+      json& entry = run["sweeps"].emplace_back();
+      entry["name"] = curve.name;
+      if (curve.fit)
+        entry.update({{"latency", curve.fit->latency},
+                      {"bandwidth", curve.fit->bandwidth},
+                      {"fit_error", curve.fit->typical_error}});
+      json& cliffs = entry["cliffs"] = json::array();
+      for (const stats::cliff& c : curve.cliffs) cliffs.push_back({{"bytes", c.bytes}, {"fall", c.fall}});
     }
     return concat("\n  ],\n  \"collbench_run\": ", indented(run, "  "), "\n}\n");
   }

@@ -4,7 +4,10 @@
 #include <collbench/fixture/tables.hpp>
 #include <collbench/platform/control_plane.hpp>
 #include <collbench/platform/watchdog.hpp>
+#include <collbench/results/ceiling.hpp>
 #include <collbench/runner/comparison_set.hpp>
+#include <collbench/runner/placer.hpp>
+#include <list>
 #include <map>
 #include <memory>
 
@@ -12,16 +15,19 @@ namespace collbench::detail {
 
 /// The ranks that take part in a case. On the others, the communicators are null.
 struct team {
-  std::unique_ptr<communicator> everyone;  ///< All groups together, in world order.
-  std::unique_ptr<communicator> group;
-  std::unique_ptr<communicator> group_on_host;
-  std::map<std::string, connection> connections;
+  std::string name;
+  std::unique_ptr<communicator> everyone{};  ///< All groups together, in world order.
+  std::unique_ptr<communicator> group{};
+  std::unique_ptr<communicator> group_on_host{};
+  bool spans_hosts = false;  ///< Any of the groups.
+  std::map<std::string, connection> connections{};
+  std::map<std::string, ceiling> ceilings{};
 };
 
 class stage {
  public:
-  stage(const control_plane& plane, watchdog& dog, const options& asked)
-      : control(plane), guard(dog), o(asked) {}
+  stage(const control_plane& plane, watchdog& dog, placer& bindings, const options& asked)
+      : control(plane), guard(dog), places(bindings), o(asked) {}
   stage(const stage&) = delete;
   stage& operator=(const stage&) = delete;
   ~stage() {
@@ -45,21 +51,32 @@ class stage {
 
   [[nodiscard]] memory_space& memory(const memory_traits* kind) const { return *memories_.at(kind); }
 
-  /// Collective over the world the first time that a name is seen.
-  team& team_for(const std::string& name, membership mine) {
-    const auto [entry, added] = teams_.try_emplace(name);
-    team& t = entry->second;
-    if (added) t.everyone = control.world().split(mine.group < 0 ? -1 : 0, 0);
-    if (added && t.everyone) {
-      t.group = t.everyone->split(mine.group, mine.position);
-      t.group_on_host = t.group->on_this_host();
-    }
+  /// Moves this rank, and has new buffers follow. Undo it with `places.restore()`.
+  void bind(const binding_spec& binding) {
+    places.apply(binding);
+    if (std::exchange(last_binding_, binding.name) == binding.name) return;
+    for (auto& [kind, space] : memories_) space->start_afresh(binding.huge);
+  }
+
+  /// Collective over the world when the name is new. Only the latest few are kept: each holds communicators.
+  team& team_for(const std::string& name, membership mine, location at) {
+    const auto known =
+        std::find_if(teams_.begin(), teams_.end(), [&](const team& t) { return t.name == name; });
+    if (known != teams_.end()) return *known;
+    guard.enter(phase::connect);
+    if (teams_.size() == 4) teams_.pop_front();
+    team& t = teams_.emplace_back(team{name, control.world().split(mine.group < 0 ? -1 : 0, 0)});
+    if (!t.everyone) return t;
+    t.group = t.everyone->split(mine.group, mine.position);
+    t.group->share_locations(at);
+    t.group_on_host = t.group->on_this_host();
+    t.spans_hosts = t.everyone->largest(t.group_on_host->size() < t.group->size() ? 1 : 0).value != 0;
     return t;
   }
 
-  void dismiss(const std::string& name) {
+  void dismiss_teams() {
     guard.enter(phase::connect);
-    teams_.erase(name);
+    teams_.clear();
   }
 
   /// The transport for one member of a set. Collective over the group when it is new. Members share it
@@ -80,12 +97,15 @@ class stage {
 
   const control_plane& control;
   watchdog& guard;
+  placer& places;
   const options& o;
   pattern_tables tables;
+  std::optional<hardware> gpus;  ///< Once NVML has been asked.
 
  private:
   std::map<const memory_traits*, std::unique_ptr<memory_space>> memories_;
-  std::map<std::string, team> teams_;
+  std::list<team> teams_;
+  std::string last_binding_;
 };
 
 }  // namespace collbench::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <collbench/results/result.hpp>
-#include <collbench/runner/options.hpp>
+#include <collbench/runner/comparison_set.hpp>
 #include <utility>
 
 namespace collbench::detail {
@@ -20,6 +20,9 @@ class table_format {
   table_format(const table_format&) = delete;
   table_format& operator=(const table_format&) = delete;
   virtual ~table_format() = default;
+
+  /// Each result as it arrives, with the groups' times that are not kept.
+  virtual void see(const comparison_set& /*set*/, std::size_t /*member*/, const result& /*r*/) {}
 
   /// The text for the sets that are complete and next in line; at the `end`, for all that have results.
   virtual std::string advance(const std::vector<set_results>& results, bool end) = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <collbench/results/conclusions.hpp>
+#include <collbench/runner/pair_summary.hpp>
 #include <collbench/runner/plan.hpp>
 #include <collbench/runner/table_format.hpp>
 #include <span>
@@ -10,7 +11,19 @@ namespace collbench::detail {
 
 class table_writer final : public table_format {
  public:
-  table_writer(const plan& cases, const options& o) : sets_(cases.sets), o_(&o) {}
+  table_writer(const plan& cases, const options& o, const std::vector<std::string>& host_of_rank)
+      : sets_(cases.sets), o_(&o), hosts_(&host_of_rank) {}
+
+  void see(const comparison_set& set, std::size_t m, const result& r) override {
+    if (set.topology.tournament.empty() || r.ended != fate::measured) return;
+    const std::string title =
+        concat(title_of(set, concat(set.members[m].runs->carrier(), " ", set.members[m].label)), ", ",
+               format_size(set.bytes()));
+    auto known = std::find_if(tournaments_.begin(), tournaments_.end(),
+                              [&](const auto& t) { return t.first == title; });
+    if (known == tournaments_.end()) known = tournaments_.emplace(known, title, pair_summary(*hosts_));
+    known->second.add_round(r);
+  }
 
   std::string advance(const std::vector<set_results>& results, bool end) override {
     std::string text;
@@ -21,6 +34,9 @@ class table_writer final : public table_format {
       if (next_ + 1 == sets_.size() || sets_[next_ + 1].table != sets_[next_].table)
         text += close(sets_[next_]);
     }
+    if (next_ != sets_.size()) return text;
+    for (const auto& [title, summary] : std::exchange(tournaments_, {}))
+      text += concat("\n", title, "\n", summary.text());
     return text;
   }
 
@@ -30,6 +46,32 @@ class table_writer final : public table_format {
   }
 
   [[nodiscard]] bool shows_repetitions() const { return o_->benchmark.repetitions > 1; }
+
+  static std::string title_of(const comparison_set& set, const std::string& contender) {
+    std::vector<std::string> title{set.subject(" ")};
+    if (set.collective->rooted) title.push_back(concat("root ", set.call.root));
+    if (!contender.empty()) title.push_back(contender);
+    if (!set.topology.tournament.empty()) {
+      title.push_back(set.topology.tournament);
+    } else if (set.topology.name != topology::world::name) {
+      title.push_back(concat(set.topology.name, " (groups of ", set.call.ranks, ")"));
+    }
+    if (!set.binding.is_inherit()) title.push_back(concat("bound ", set.binding.name));
+    if (set.collective->has_in_place) title.emplace_back(set.call.in_place() ? "in place" : "out of place");
+    title.push_back(concat(name_of(set.mode), set.buffers == buffer_use::fresh
+                                                  ? ""
+                                                  : concat(", ", name_of(set.buffers), " buffers")));
+    for (const std::string& variation : set.variations()) title.push_back(variation);
+    return join(title);
+  }
+
+  [[nodiscard]] std::string share_of_ceiling(const result& r) const {
+    if (!has_ceiling_) return {};
+    if (r.bound.rate == 0) return fmt::format("{:>12}", "-");
+    return fmt::format("{:>12}",
+                       fmt::format("{}{:.0f}%", r.bound.of(r.busbw()) == plausibility::impossible ? "!" : "",
+                                   100 * r.busbw() / r.bound.rate));
+  }
 
   std::string open(const comparison_set& first) {
     std::vector<const member*> members;
@@ -45,25 +87,18 @@ class table_writer final : public table_format {
     for (const member* m : members)
       label_width_ = several ? std::max({label_width_, label_of(*m).size(), std::size_t{9}}) : 0;
 
-    std::vector<std::string> title{first.subject(" ")};
-    if (first.collective->rooted) title.push_back(concat("root ", first.call.root));
-    if (!several_transports_)
-      title.push_back(concat(members[0]->runs->carrier(), several ? "" : " " + members[0]->label));
-    if (first.topology.name != topology::world::name)
-      title.push_back(concat(first.topology.name, " (groups of ", first.call.ranks, ")"));
-    if (first.binding.name != binding::inherit::name) title.push_back(concat("bound ", first.binding.name));
-    if (first.collective->has_in_place)
-      title.emplace_back(first.call.in_place() ? "in place" : "out of place");
-    title.push_back(concat(name_of(first.mode), first.buffers == buffer_use::fresh
-                                                    ? ""
-                                                    : concat(", ", name_of(first.buffers), " buffers")));
-    for (const std::string& variation : first.variations()) title.push_back(variation);
+    const std::string title =
+        title_of(first, several_transports_
+                            ? ""
+                            : concat(members[0]->runs->carrier(), several ? "" : " " + members[0]->label));
+    has_ceiling_ = first.call.ranks > 1 && first.collective->carries_data;
     compares_ = several;
     const bool tells = any([](const member* m) { return m->runs->transport.tells_choices; });
     return concat(
-        "\n", join(title), "\n",
+        "\n", title, "\n",
         line("time (UTC)", "size", "algorithm", "repetition",
-             concat("     time µs        ± ", "  algbw GB/s  busbw GB/s      p99 µs",
+             concat("     time µs        ± ", "  algbw GB/s  busbw GB/s", has_ceiling_ ? "  of ceiling" : "",
+                    "      p99 µs",
                     first.mode == timing::overlap ? "  compute µs     both µs  overlap  95% interval" : "",
                     several ? "   speed-up   95% interval   verdict  " : "", tells ? "   chosen" : "")));
   }
@@ -81,11 +116,11 @@ class table_writer final : public table_format {
     const stats::summary& time = r.estimate.time;
     unconverged_ = unconverged_ || !r.estimate.converged;
     const bool moves_data = r.bytes != 0;
-    std::string text =
-        fmt::format("{:>12}{:>9}{}{:>12}{:>12}{:>12}", microseconds(r.time()),
-                    time.has_interval() ? fmt::format("{:.1f}%", 100 * time.relative_error()) : "?",
-                    r.estimate.converged ? ' ' : '*', moves_data ? gigabytes_a_second(r.algbw()) : "-",
-                    moves_data ? gigabytes_a_second(r.busbw()) : "-", microseconds(time.p99));
+    std::string text = fmt::format(
+        "{:>12}{:>9}{}{:>12}{:>12}{}{:>12}", microseconds(r.time()),
+        time.has_interval() ? fmt::format("{:.1f}%", 100 * time.relative_error()) : "?",
+        r.estimate.converged ? ' ' : '*', moves_data ? gigabytes_a_second(r.algbw()) : "-",
+        moves_data ? gigabytes_a_second(r.busbw()) : "-", share_of_ceiling(r), microseconds(time.p99));
     if (const auto& o = r.overlap) {
       text += fmt::format("{:>12}{:>12}{:>8.0f}%{:>14}", microseconds(o->computing), microseconds(o->both),
                           100 * o->share,
@@ -108,7 +143,9 @@ class table_writer final : public table_format {
     table_row measured;
     for (std::size_t m = 0; m < found.size(); ++m) {
       const result overall = representative(found[m]);
-      if (overall.ended == fate::skipped) continue;
+      if (overall.ended == fate::skipped ||
+          (overall.ended == fate::measured && !set.topology.tournament.empty()))
+        continue;
       if (!std::exchange(opened_, true)) text += open(set);
       const std::string label = label_of(set.members[m]);
       const bool each =
@@ -136,11 +173,14 @@ class table_writer final : public table_format {
 
   std::span<const comparison_set> sets_;
   const options* o_;
+  const std::vector<std::string>* hosts_;
+  std::vector<std::pair<std::string, pair_summary>> tournaments_;
   std::size_t next_ = 0;
   std::vector<table_row> rows_;
   std::size_t label_width_ = 0;  ///< 0 for a table with one contender.
   bool several_transports_ = false;
   bool compares_ = false;
+  bool has_ceiling_ = false;
   bool opened_ = false;
   bool unconverged_ = false;
 };

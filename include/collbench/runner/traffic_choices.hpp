@@ -1,12 +1,10 @@
 // From --traffic to the patterns of all_to_all_v.
 #pragma once
 
-#include <cerrno>
 #include <collbench/core/traffic.hpp>
+#include <collbench/runner/text_file.hpp>
 #include <collbench/runner/traffic_matrix.hpp>
 #include <collbench/runner/values.hpp>
-#include <cstring>
-#include <fstream>
 #include <memory>
 
 namespace collbench::detail {
@@ -32,17 +30,11 @@ inline std::string name_of(const traffic_choice& choice) {
 }
 
 inline std::string read_traffic_file(const std::string& path) {
-  constexpr std::size_t longest = 256_MiB;
-  std::ifstream file(path, std::ios::binary);
-  std::string text;
-  for (std::array<char, 64_KiB> block{}; file.read(block.data(), block.size()) || file.gcount() != 0;) {
-    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
-    if (text.size() > longest)
-      throw usage_error(concat("--traffic: ", path, " is longer than ", format_size(longest)));
+  try {
+    return read_text_file(path, 256_MiB);
+  } catch (const usage_error& e) {
+    throw usage_error(concat("--traffic: ", e.what(), "; the patterns are uniform, skewed and distance"));
   }
-  if (file.eof()) return text;
-  throw usage_error(concat("--traffic: cannot read ", path, ": ", std::strerror(errno),
-                           "; the patterns are uniform, skewed and distance"));
 }
 
 /// Null for equal blocks.

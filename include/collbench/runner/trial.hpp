@@ -95,6 +95,15 @@ class trial {
     for (auto& [kind, w] : workspaces_) w.renew();
   }
 
+  /// Empty if no member that is still in has any.
+  [[nodiscard]] std::span<const std::byte> host_buffers() const {
+    for (std::size_t m = 0; m < seats_.size(); ++m) {
+      if (live(m) && set_->members[m].runs->transport.gpu_address == nullptr)
+        return seats_[m].buffers->arena();
+    }
+    return {};
+  }
+
   [[nodiscard]] link& link_of(std::size_t m) const { return *seats_[m].link; }
   [[nodiscard]] memory_space& memory_of(std::size_t m) const {
     return stage_->memory(set_->members[m].runs->transport.memory);
@@ -165,7 +174,7 @@ class trial {
  private:
   struct seat {
     connection link;
-    std::optional<driver> runs;
+    std::unique_ptr<driver> runs;
     workspace* buffers = nullptr;
     std::size_t tenant = 0;
     std::string fault;
@@ -175,7 +184,8 @@ class trial {
     if (set_->how.enrolled != enrolment::none && !enrolments_.contains(s.link.get()))
       enrolments_[s.link.get()] = s.link->enrol(s.buffers->arena(), set_->how.enrolled);
     if (!s.runs)
-      s.runs.emplace(e.prepare(*s.link, *team_->group, set_->call), *s.link, *team_->everyone, *set_);
+      s.runs = std::make_unique<driver>(e.prepare(*s.link, *team_->group, set_->call), *s.link,
+                                        *team_->everyone, *set_);
   }
 
   void retire(std::size_t m, fate ended, const std::string& reason) {

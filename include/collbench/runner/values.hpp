@@ -53,6 +53,18 @@ inline double parse_amount(std::string_view text, char unit, std::string_view wh
 
 inline double parse_seconds(std::string_view text) { return parse_amount(text, 's', "a number of seconds"); }
 
+/// 300 and 300GB/s are the same, and so are 50 and 400Gb/s.
+inline double parse_rate(std::string_view text) {
+  const std::size_t unit_at = std::min(text.find_first_of(" Gg"), text.size());
+  const std::string_view unit = text.substr(std::min(text.find_first_not_of(' ', unit_at), text.size()));
+  const bool bits = unit == "Gb/s" || same_name(unit, "Gbit/s") || same_name(unit, "Gbps");
+  const double number =
+      parse_amount(text.substr(0, unit_at), '\0', "a rate such as 300, 300GB/s or 400Gbit/s");
+  if (number == 0 || (!bits && !unit.empty() && unit != "GB/s"))
+    throw usage_error(concat("'", text, "' is not a rate such as 300, 300GB/s or 400Gbit/s"));
+  return number * (bits ? 1e9 / 8 : 1e9);
+}
+
 /// 2%, 2 and 0.02 are the same.
 inline double parse_precision(std::string_view text) {
   const double number = parse_amount(text, '%', "a precision such as 2% or 0.02");

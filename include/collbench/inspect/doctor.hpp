@@ -1,0 +1,129 @@
+// collbench doctor: what about these hosts and this launch would spoil a measurement.
+#pragma once
+
+#include <collbench/inspect/facts.hpp>
+#include <collbench/inspect/job_checks.hpp>
+#include <collbench/runner/program.hpp>
+
+namespace collbench::detail {
+
+class doctor_command {
+ public:
+  exit_status run(const std::vector<std::string>& argv) {
+    const std::optional<announcement> launcher = announced_job();
+    const bool speaks = !launcher || launcher->rank == 0;
+    option_table table = describe_options();
+    std::vector<std::string> words = argv;
+    o_.relaunched = std::erase(words, relaunch_mark) != 0;
+    if (const std::vector<std::string> others = table.read(words); !others.empty())
+      throw usage_error(concat("doctor takes no '", others[0], "'"));
+    if (help_) {
+      if (speaks)
+        fmt::print("Usage: collbench doctor [options]\nChecks the hosts, the libraries and the launch.\n\n{}",
+                   table.help());
+      return exit_status::ok;
+    }
+    if (!launcher && !o_.relaunched && o_.ranks > 1) {
+      words[0] = "doctor";
+      words.emplace_back(relaunch_mark);
+      become_launcher({.ranks = o_.ranks, .launcher = o_.launcher, .arguments = words});
+    }
+    const mpi_lifetime mpi;
+    const control_plane control;
+    if (launcher && launcher->ranks > 1 && control.world().size() == 1) return refuse_lone_rank(*launcher);
+    return examine_job(control);
+  }
+
+ private:
+  using text = option_table::text;
+
+  option_table describe_options() {
+    option_table table;
+    table.value("format", "NAME", "text, or json with the facts behind it [text]", [this](text v) {
+      json_ = index_of_name("format", v, std::array<std::string_view, 2>{"text", "json"}) == 1;
+    });
+    table.flag("json", "The same as --format json", json_);
+    table.value("ranks", "N", "Start this many ranks", [this](text v) { o_.ranks = parse_int(v, 1); });
+    table.value("launcher", "PATH", "The mpiexec to use [the linked MPI's]",
+                [this](text v) { o_.launcher = v; });
+    table.flag("h,help", "Print this text", help_);
+    return table;
+  }
+
+  static std::string dump(const facts& value, int indent) {
+    return value.dump(indent, ' ', false, facts::error_handler_t::replace);
+  }
+
+  exit_status examine_job(const control_plane& control) {
+    const communicator& world = control.world();
+    const facts mine = find_facts(control, registrations());
+    for (const std::string& theirs : world.gather_text(dump(mine, -1)))
+      ranks_.push_back(facts::parse(theirs));
+    if (world.leads()) findings_ = examine(ranks_);
+    const bool short_of_gpus =
+        mine.contains("node") && std::cmp_less(checks::gpus_of(mine).size(), control.host().size());
+    const bool on_gpus =
+        world.largest(short_of_gpus || !mine["libraries"].contains("nccl") ? 1 : 0).value == 0;
+    finding timed{health::unknown, "it takes two ranks", "run doctor under a launcher, or with --ranks"};
+    if (world.size() > 1)
+      timed = world.broadcast(any_failed()) ? finding{health::unknown, "not run, because a check failed"}
+                                            : time_all_reduce(control, on_gpus);
+    if (world.leads()) report(timed);
+    return world.broadcast(any_failed()) ? exit_status::failed : exit_status::ok;
+  }
+
+  [[nodiscard]] bool any_failed() const {
+    return std::any_of(findings_.begin(), findings_.end(),
+                       [](const finding& f) { return f.status == health::fail; });
+  }
+
+  finding time_all_reduce(const control_plane& control, bool on_gpus) {
+    o_.collectives = {"all_reduce"};
+    o_.transports = {on_gpus ? "nccl" : "mpi"};
+    o_.sizes = {on_gpus ? 512_MiB : 8_MiB};
+    o_.samples = stats::fewest_samples;
+    o_.timeout = 5;
+    try {
+      placer places(control);
+      const plan cases = make_plan(control, places, registrations(), o_);
+      watchdog guard(control, *o_.timeout, [&](exit_status /*status*/, const std::string& reason) {
+        if (control.world().leads())
+          report({health::fail, reason, "run collbench all_reduce with the library's own debug output"});
+      });
+      stage on(control, guard, places, o_);
+      survey(on, {cases.sets.at(0).members.at(0).runs.get()});
+      protocol ranks(on, cases);
+      if (!control.world().leads()) {
+        ranks.serve();
+        return {};
+      }
+      const result measured = ranks.command(0).at(0);
+      ranks.dismiss(exit_status::ok);
+      return checks::all_reduce(o_.transports[0], measured);
+    } catch (const usage_error& e) {
+      return {health::unknown, e.what()};
+    }
+  }
+
+  void report(const finding& timed) {
+    findings_.emplace_back(timed).check = "all_reduce";
+    facts all{{"facts", ranks_}};
+    for (const finding& f : findings_) {
+      all["checks"].push_back(
+          {{"check", f.check}, {"status", name_of(f.status)}, {"finding", f.what}, {"remedy", f.remedy}});
+      if (!json_)
+        fmt::print("{:<8} {:<16} {}\n{}", name_of(f.status), f.check, f.what,
+                   f.remedy.empty() ? "" : fmt::format("{:26}remedy: {}\n", "", f.remedy));
+    }
+    if (json_) fmt::print("{}\n", dump(all, 2));
+    std::fflush(stdout);
+  }
+
+  options o_;
+  bool json_ = false;
+  bool help_ = false;
+  facts ranks_ = facts::array();
+  std::vector<finding> findings_;
+};
+
+}  // namespace collbench::detail

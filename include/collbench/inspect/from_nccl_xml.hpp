@@ -1,0 +1,100 @@
+// Hardware from NCCL's topology XML: a dump, or the bare PCI tree that clouds ship.
+#pragma once
+
+#include <collbench/inspect/pci_tree.hpp>
+#include <collbench/platform/devices.hpp>
+#include <pugixml.hpp>
+
+namespace collbench::detail {
+
+class nccl_xml_reader {
+ public:
+  static hardware read(pugi::xml_node system) {
+    if (const int version = system.attribute("version").as_int(1); version > 2)
+      throw usage_error(concat("NCCL's topology format ", version, " is too new; 1 and 2 can be read"));
+    nccl_xml_reader reader;
+    for (const pugi::xml_node cpu : system.children("cpu")) reader.read_cpu(cpu);
+    if (!system.child("cpu")) throw usage_error("<system> has no <cpu> element");
+    reader.read_links();
+    reader.gpus_above_.insert(reader.gpus_above_.end(), reader.nics_above_.begin(), reader.nics_above_.end());
+    find_paths(reader.host_, reader.gpus_above_, 0);
+    return reader.host_;
+  }
+
+ private:
+  /// Words of 32 bits in hexadecimal, the highest first, as Linux writes masks.
+  static cpu_list cpus_in_mask(const std::string& mask) {
+    const bitmap set = bitmap_of({});
+    if (mask.find_first_not_of("0123456789abcdefABCDEF,") != std::string::npos ||
+        hwloc_bitmap_sscanf(set.get(), mask.c_str()) != 0)
+      throw usage_error(concat("affinity=\"", mask, "\" is not a mask of CPUs"));
+    return indices_in(set.get());
+  }
+
+  void read_cpu(pugi::xml_node cpu) {
+    const int numa = std::max(cpu.attribute("numaid").as_int(), 0);
+    const cpu_list cpus = cpus_in_mask(cpu.attribute("affinity").as_string("0"));
+    for (const int number : cpus) host_.processors.push_back({number, number, numa, numa, numa});
+    read_below(cpu, cpus, {cpu.internal_object(), cpu.internal_object()});
+  }
+
+  void read_below(pugi::xml_node parent, const cpu_list& cpus, const pci_ancestry& above) {
+    if (above.size() > 64) throw usage_error("the PCI tree is more than 64 levels deep");
+    for (const pugi::xml_node pci : parent.children("pci")) {
+      const unsigned kind = pci.attribute("class").as_uint() >> 8U;
+      const device found{
+          .address = plain_name(pci.attribute("busid").as_string()),
+          .cpus = cpus,
+          .pcie = pcie_link::of(pcie_link::generation_at(pci.attribute("link_speed").as_double()),
+                                pci.attribute("link_width").as_int())};
+      if (!pci.child("gpu").empty() || is_gpu(kind, pci.attribute("vendor").as_uint())) {
+        host_.gpus.push_back({found});
+        gpu_elements_.push_back(pci.child("gpu"));
+        gpus_above_.push_back(above);
+      } else if (!pci.child("nic").empty() || kind >> 8U == 0x02) {
+        add_nic(found, pci.child("nic"), kind == 0x0207, above);
+      }
+      pci_ancestry deeper = above;
+      deeper.push_back(pci.internal_object());
+      read_below(pci, cpus, deeper);
+    }
+    if (std::string_view(parent.name()) == "cpu" && !parent.child("nic").empty())
+      add_nic({.cpus = cpus}, parent.child("nic"), false, above);
+  }
+
+  void add_nic(const device& found, pugi::xml_node nic, bool infiniband, const pci_ancestry& above) {
+    nic_device& added = host_.nics.emplace_back(nic_device{found, infiniband});
+    added.name = nic.child("net").attribute("name").as_string();
+    for (const pugi::xml_node port : nic.children("net"))
+      added.rate += port.attribute("speed").as_double() * 1e6 / 8;
+    nics_above_.push_back(above);
+  }
+
+  void read_links() {
+    for (std::size_t i = 0; i < host_.gpus.size(); ++i) {
+      gpu_device& gpu = host_.gpus[i];
+      const pugi::xml_node element = gpu_elements_[i];
+      gpu.links_to.resize(host_.gpus.size());
+      if (element.empty()) continue;
+      host_.gpu_links_known = true;
+      const bool amd = !element.attribute("gcn").empty();
+      gpu.name = amd ? element.attribute("gcn").as_string() : concat("sm_", element.attribute("sm").as_int());
+      if (amd) host_.gpu_link = "xGMI";
+      if (!amd) host_.set_nvlink(nvlink_generation_of(element.attribute("sm").as_int()));
+      for (const pugi::xml_node link : element.children(amd ? "xgmi" : "nvlink")) {
+        const std::optional<std::size_t> peer =
+            host_.gpu_at(plain_name(link.attribute("target").as_string()));
+        const int count = std::clamp(link.attribute("count").as_int(), 0, 1000);
+        if (peer) gpu.links_to[*peer] += count;
+        if (!peer && link.attribute("tclass").as_uint() == 0x068000) gpu.switch_links += count;
+      }
+    }
+  }
+
+  hardware host_{.knows_cores = false};
+  std::vector<pugi::xml_node> gpu_elements_;
+  std::vector<pci_ancestry> gpus_above_;
+  std::vector<pci_ancestry> nics_above_;
+};
+
+}  // namespace collbench::detail
