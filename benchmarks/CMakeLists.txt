@@ -1,6 +1,6 @@
 find_package(pugixml REQUIRED)
 
-add_executable(collbench main.cpp mpi_sweeps.cpp)
+add_executable(collbench main.cpp mpi_sweeps.cpp shm_sweeps.cpp)
 target_link_libraries(collbench PRIVATE collbench::mpi pugixml::pugixml)
 # Like the runner, nothing in it is timed.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -Og)

@@ -69,6 +69,20 @@ else()
 endif()
 set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
 
+foreach(stress shm_stress shm_stress_sanitized)
+  add_executable(${stress} stress/shm_stress.cpp)
+  target_include_directories(${stress} PRIVATE "${COLLBENCH_INCLUDE_DIR}")
+  target_compile_features(${stress} PRIVATE cxx_std_20)
+  target_link_libraries(${stress} PRIVATE Threads::Threads)
+endforeach()
+target_compile_options(shm_stress_sanitized PRIVATE -fsanitize=thread -O1 -g)
+target_link_options(shm_stress_sanitized PRIVATE -fsanitize=thread)
+add_test(NAME shm.million COMMAND shm_stress 2 1000000)
+add_test(NAME shm.crowded COMMAND shm_stress 8 20000)
+# GCC 12's sanitizer cannot start under the address randomisation of recent kernels.
+add_test(NAME shm.sanitized COMMAND setarch -R $<TARGET_FILE:shm_stress_sanitized> 3 10000)
+set_tests_properties(shm.million shm.crowded shm.sanitized PROPERTIES RUN_SERIAL TRUE LABELS build)
+
 foreach(how installed fetched)
   add_test(NAME package.${how}
            COMMAND "${CMAKE_COMMAND}" -DHOW=${how} "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DBUILD=${PROJECT_BINARY_DIR}"

@@ -1,4 +1,4 @@
-foreach(driver figures peers)
+foreach(driver figures peers shm_speed)
   add_executable(${driver} ${driver}.cpp)
   target_link_libraries(${driver} PRIVATE test_support)
   target_compile_options(${driver} PRIVATE -Og)

@@ -25,7 +25,7 @@ TEST_CASE("bindings are swept, read back and undone") {
                              ",none+interleaved,inherit");
   REQUIRE(m.rows().size() == 3);
   CHECK(m.rows()[0]["cpus"][0] != m.rows()[0]["cpus"][1]);
-  CHECK(m.rows()[0]["memory_nodes"].at(1) != "");
+  CHECK_FALSE(m.rows()[0]["memory_nodes"].at(1).get<std::string>().empty());
   CHECK(m.rows()[1]["cpus"][0] == m.rows()[1]["cpus"][1]);
   CHECK_THAT(m.out,
              has("Under binding none+interleaved, ranks 0-1 share CPUs") && !has("Under binding compact"));

@@ -7,6 +7,7 @@
 #include <collbench/core/environment.hpp>
 #include <collbench/main.hpp>
 #include <collbench/transport/mpi.hpp>
+#include <collbench/transport/shm.hpp>
 #include <csignal>
 #include <thread>
 
@@ -59,6 +60,15 @@ struct wears_out {
 
   void operator()(comm<mpi>& c, call<summed> a, bool works) const {
     if (works) c.link().native(a);
+  }
+};
+
+struct deserts {
+  static constexpr std::string_view name = "deserts";
+
+  void operator()(comm<shm>& c, call<reduce<float>> a) const {
+    if (c.rank() == 1) std::this_thread::sleep_for(std::chrono::hours(1));
+    c.link().native(a);
   }
 };
 
@@ -138,6 +148,7 @@ int main(int argc, char** argv) {
                   troubled("dies_0", 0, [] { std::raise(SIGKILL); }),
                   troubled("dies_1", 1, [] { std::raise(SIGKILL); }), troubled("not\xff\"utf8", -1, nullptr));
   add<timer, barrier>();
+  add<shm, reduce<float>>().algorithms(deserts{}).bytes(8);
   add<mpi, scan<int>, pairs, stacked>().bytes(8);
   add<mpi, gather<int>, alone, beyond>().bytes(64);
   if (detail::environment("SUBJECT_EXTRA_CASE")) add<mpi, summed>().bytes(16);

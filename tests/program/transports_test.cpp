@@ -1,5 +1,5 @@
 #include "support/catch.hpp"
-#include "support/results.hpp"
+#include "support/two_hosts.hpp"
 
 using namespace support;
 
@@ -73,3 +73,49 @@ TEST_CASE("device memory without a GPU says so") {
   CHECK(f.status == 2);
   CHECK_THAT(f.err, has("no GPU was found") || has("does not have mpi on it"));
 }
+
+TEST_CASE("shm is right for every collective, algorithm, type and operator") {
+  const std::string ranks = collbench::detail::linked_to_open_mpi() ? " --ranks 3" : " --ranks 2";
+  const finished f =
+      run(program("collbench --check-only --algorithm all --transport "
+                  "shm,shm:slice=192:staged=64:one_shot=0:streamed=0,shm+mpi --counts 0,1,15,500,2049,20011" +
+                  ranks));
+  CHECK(f.status == 0);
+  CHECK_THAT(f.out, has("right    reduce_scatter f32 sum, shm native") &&
+                        has("right    all_to_all f32, shm bruck") &&
+                        has("right    broadcast f32, shm+mpi hierarchical"));
+  const finished types = run(
+      program("collbench all_reduce --check-only --transport shm -d all -o all --counts 3,83,20011" + ranks));
+  CHECK(types.status == 0);
+  CHECK(occurrences(types.out, "right    ") == 10 * 4);
+  CHECK_THAT(run(program("collbench --transport shm:slice=100")).err, has("a multiple of 64"));
+}
+
+TEST_CASE("a rank that waits in shm for a stopped peer ends in the watchdog") {
+  const finished f = run(mpiexec(2) + program("subject reduce -T 1"));
+  CHECK(f.status == 4);
+  CHECK_THAT(f.err, has("/shm/deserts/") && has("ranks 0-1: inside the call"));
+}
+
+#ifdef OPEN_MPI
+TEST_CASE("on two hosts, shm alone is skipped and hierarchical joins them") {
+  const two_hosts hosts;
+  if (!hosts.available()) {
+    WARN("not run: network namespaces need root and iproute2");
+    return;
+  }
+  const measured m =
+      measure(hosts.mpiexec(2) + program("collbench all_reduce broadcast -r 3 --transport shm,shm+mpi "
+                                         "--sizes 20,100K --placement out,in -n 2"));
+  CHECK(m.status == 0);
+  CHECK(m.rows_with("/shm+mpi/hierarchical/").size() == 8);
+  CHECK(m.outcome()["skipped"].size() == 8);
+  CHECK_THAT(m.outcome()["skipped"].at(0)["reason"], has("spans hosts"));
+
+  const measured groups = measure(
+      hosts.mpiexec(2) + program("collbench all_reduce --topology per_node,rails,leaders --sizes 20 -n 2"));
+  CHECK(groups.rows().at(0)["group_times"].at(1)["ranks"] == "2-3");
+  CHECK(groups.rows().at(1)["group_times"].at(1)["ranks"] == "1,3");
+  CHECK((groups.rows().at(2)["ranks"] == 2 && !groups.rows().at(2).contains("ceiling")));
+}
+#endif

@@ -16,6 +16,7 @@ namespace {
 /// Eight GPUs as NVML reports them, with all their links to switches.
 ceiling switched_gpus(int capability, std::size_t links, std::string_view collective = "all_reduce") {
   std::vector<gpu_report> reports;
+  reports.reserve(8);
   for (unsigned bus = 0; bus < 8; ++bus)
     reports.push_back({.name = "",
                        .address = pci_address(0, bus, 0),

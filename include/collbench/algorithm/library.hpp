@@ -25,10 +25,15 @@ void for_each_library_algorithm(F f) {
   const auto offer = [&]<class A>(A algorithm) {
     if constexpr (algorithm_for<A, X, C> && !std::same_as<typename C::operator_type, op::avg>) f(algorithm);
   };
-  [&](auto... algorithms) {
-    (offer(algorithms), ...);
-  }(ring{}, pipelined_ring{}, recursive_doubling{}, recursive_halving{}, rabenseifner{}, double_binary_tree{},
-    binomial{}, chain{}, scatter_allgather{}, hierarchical{}, pairwise{}, bruck{}, direct{}, dissemination{});
+  // The others would not use its host level.
+  if constexpr (has_host_level<X>) {
+    offer(hierarchical{});
+  } else {
+    [&](auto... algorithms) { (offer(algorithms), ...); }(
+        ring{}, pipelined_ring{}, recursive_doubling{}, recursive_halving{}, rabenseifner{},
+        double_binary_tree{}, binomial{}, chain{}, scatter_allgather{}, hierarchical{}, pairwise{}, bruck{},
+        direct{}, dissemination{});
+  }
 }
 
 }  // namespace collbench::detail

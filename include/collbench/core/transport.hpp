@@ -41,6 +41,14 @@ concept transport =
 template <class X>
 concept point_to_point = transport<X> && requires(X& x, std::span<const transfer> step) { x.exchange(step); };
 
+/// Its last messages may not leave unless poll() is called.
+template <class X>
+concept needs_polling = transport<X> && X::needs_polling;
+
+/// It has collectives of its own among the ranks of a host, for `hierarchical`.
+template <class X>
+concept has_host_level = point_to_point<X> && requires(X& x) { x.on_host(); };
+
 template <class X, class C>
 concept has_native = transport<X> && collective<C> && requires(X& x, const call<C>& a) { x.native(a); };
 

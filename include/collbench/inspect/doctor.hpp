@@ -12,7 +12,7 @@ class doctor_command {
   exit_status run(const std::vector<std::string>& argv) {
     const std::optional<announcement> launcher = announced_job();
     const bool speaks = !launcher || launcher->rank == 0;
-    option_table table = describe_options();
+    const option_table table = describe_options();
     std::vector<std::string> words = argv;
     o_.relaunched = std::erase(words, relaunch_mark) != 0;
     if (const std::vector<std::string> others = table.read(words); !others.empty())

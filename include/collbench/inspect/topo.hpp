@@ -13,7 +13,7 @@ namespace collbench::detail {
 class topo_command {
  public:
   exit_status run(const std::vector<std::string>& argv) {
-    option_table table = describe_options();
+    const option_table table = describe_options();
     const std::vector<std::string> others = table.read(argv);
     if (help_) {
       fmt::print(

@@ -35,7 +35,7 @@ class ceiling_finder {
   }
 
  private:
-  [[nodiscard]] ceiling lowest(ceiling mine) const {
+  [[nodiscard]] ceiling lowest(const ceiling& mine) const {
     const communicator& everyone = *team_->everyone;
     const ranked_value worst = everyone.largest(-mine.rate);
     return {-worst.value, everyone.largest(mine.limit).value,

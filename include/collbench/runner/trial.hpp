@@ -27,9 +27,11 @@ class trial {
       if (!live(m)) continue;
       const entrant& e = *set.members[m].runs;
       seats_[m].link = on.connection_for(ranks, set, m);
-      if (!e.is_native) continue;
+
       on.guard.enter(phase::connect, m);
-      retire(m, fate::skipped, ranks.everyone->first_complaint(e.probe(*seats_[m].link, set.call)));
+      retire(m, fate::skipped, ranks.everyone->first_complaint(seats_[m].link->unusable()));
+      if (live(m) && e.is_native)
+        retire(m, fate::skipped, ranks.everyone->first_complaint(e.probe(*seats_[m].link, set.call)));
     }
   }
   trial(const trial&) = delete;

@@ -28,7 +28,7 @@ inline std::vector<int> ranks_in_order(const machine& job) {
   return order;
 }
 
-inline std::string name_before(std::string order, const std::string& inner) {
+inline std::string name_before(const std::string& order, const std::string& inner) {
   return inner == topology::world::name ? order : concat(order, "+", inner);
 }
 

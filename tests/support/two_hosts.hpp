@@ -1,0 +1,64 @@
+// Two hosts for Open MPI, as network namespaces with host names of their own, joined by a virtual link.
+#pragma once
+
+#include "results.hpp"
+
+namespace support {
+
+class two_hosts {
+ public:
+  two_hosts() {
+    const auto ip = [this](const std::string& arguments) {
+      available_ = available_ && run(split_words("env ip " + arguments)).status == 0;
+    };
+    for (const std::string& name : names_) ip("netns add " + name);
+    ip("-n " + names_[0] + " link add wire type veth peer name wire netns " + names_[1]);
+    for (std::size_t host = 0; host < 2; ++host) {
+      ip(collbench::detail::concat("-n ", names_[host], " address add 10.77.0.", host + 1, "/24 dev wire"));
+      for (const char* device : {"lo", "wire"}) ip("-n " + names_[host] + " link set " + device + " up");
+    }
+    // Open MPI calls this in place of ssh, with the host and a command for its shell.
+    std::ofstream(folder_ / "agent") << "#!/bin/sh\nshift\nexec ip netns exec " << names_[1]
+                                     << " unshare -u sh -c \"hostname second; $*\"\n";
+    std::filesystem::permissions(folder_ / "agent", std::filesystem::perms::owner_all);
+  }
+
+  two_hosts(const two_hosts&) = delete;
+  two_hosts& operator=(const two_hosts&) = delete;
+
+  ~two_hosts() {
+    for (const std::string& name : names_) {
+      try {
+        run({"env", "ip", "netns", "delete", name});
+      } catch (const std::exception& e) {
+        std::fputs(e.what(), stderr);
+      }
+    }
+  }
+
+  [[nodiscard]] bool available() const { return available_; }
+
+  [[nodiscard]] words mpiexec(int ranks_each) const {
+    const std::string slots = ":" + std::to_string(ranks_each);
+    return words{"ip",
+                 "netns",
+                 "exec",
+                 names_[0],
+                 "env",
+                 "OMPI_MCA_btl=^openib,ofi,uct",
+                 "OMPI_MCA_btl_tcp_if_include=wire",
+                 "OMPI_MCA_mpi_yield_when_idle=1",
+                 "OMPI_MCA_plm_rsh_agent=" + folder_ / "agent",
+                 "PRTE_MCA_plm_ssh_agent=" + folder_ / "agent"} +
+           support::mpiexec(2 * ranks_each) +
+           words{"--bind-to", "none", "--host", "10.77.0.1" + slots + ",10.77.0.2" + slots};
+  }
+
+ private:
+  scratch_folder folder_;
+  std::array<std::string, 2> names_{"collbench-a" + std::to_string(getpid()),
+                                    "collbench-b" + std::to_string(getpid())};
+  bool available_ = true;
+};
+
+}  // namespace support
