@@ -69,6 +69,10 @@ else()
 endif()
 set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
 
+if(NOT COLLBENCH_TESTS_OF_BUILD)
+  return()
+endif()
+
 foreach(stress shm_stress shm_stress_sanitized)
   add_executable(${stress} stress/shm_stress.cpp)
   target_include_directories(${stress} PRIVATE "${COLLBENCH_INCLUDE_DIR}")

@@ -117,9 +117,14 @@ TEST_CASE("the pairs' summary points to the slow link, and to a rank that is slo
   const auto summary_with = [](int ranks, auto is_slow) {
     const std::vector<std::string> hosts(static_cast<std::size_t>(ranks), "a");
     pair_summary summary(hosts);
-    for (int a = 0; a < ranks; ++a) {
+    const machine job = cluster_of(1, ranks);
+    for (const topology_spec& topology : topologies_called("all_pairs", {}, job)) {
       result round;
-      for (int b = 0; b < a; ++b) round.by_group.push_back({{b, a}, is_slow(b, a) ? 3e-6 : 1e-6});
+      for (int b = 0; const membership& m : topology.assign(job)) {
+        if (m.group >= 0 && m.group != b)
+          round.by_group.push_back({{m.group, b}, is_slow(m.group, b) ? 3e-6 : 1e-6});
+        ++b;
+      }
       summary.add_round(round);
     }
     return summary.text();
@@ -129,6 +134,7 @@ TEST_CASE("the pairs' summary points to the slow link, and to a rank that is slo
       has("ranks 1 (a) and 3 (a): 3.00 µs, 3.00 times the median") && has("time µs") && !has("every slow"));
   CHECK_THAT(summary_with(200, [](int a, int b) { return a == 77 || b == 77; }),
              has("Rank 77 (a) is in every slow pair") && !has("time µs"));
+  CHECK_THAT(summary_with(9, [](int a, int b) { return (a + b) % 9 == 4; }), has("and none"));
   CHECK_THAT(summary_with(5, [](int, int) { return false; }),
              has("10 pairs within a host is 1.00 µs, and none"));
 }

@@ -13,11 +13,12 @@ class pair_summary {
 
   void add_round(const result& r) {
     std::array<std::vector<double>, 2> times;
+    std::array<std::vector<pair>, 2> of_round;
     for (const group_time& g : r.by_group) {
       const pair p{g.ranks[0], g.ranks[1], g.time};
       const std::size_t kind = host(p.a) == host(p.b) ? 0 : 1;
       times[kind].push_back(p.time);
-      kinds_[kind].slowest.push_back(p);
+      of_round[kind].push_back(p);
       players_.insert(players_.end(), {p.a, p.b});
       if (matrix_.size() <= most_shown * most_shown) matrix_[{p.a, p.b}] = matrix_[{p.b, p.a}] = p.time;
     }
@@ -27,7 +28,12 @@ class pair_summary {
       if (times[kind].empty()) continue;
       kinds_[kind].pairs += times[kind].size();
       for (const double time : times[kind]) keep_for_median(kinds_[kind], time);
+      // A round that is slow as a whole shows a disturbance at that time, and no slow link.
+      const double bar =
+          times[kind].size() < 3 ? 0 : slow * stats::sorted(times[kind])[(times[kind].size() - 1) / 2];
       std::vector<pair>& slowest = kinds_[kind].slowest;
+      std::copy_if(of_round[kind].begin(), of_round[kind].end(), std::back_inserter(slowest),
+                   [bar](const pair& p) { return p.time >= bar; });
       std::sort(slowest.begin(), slowest.end(), [](const pair& x, const pair& y) { return x.time > y.time; });
       slowest.resize(std::min(slowest.size(), players_.size()));
     }
