@@ -2,6 +2,8 @@
 #include <collbench/inspect/doctor.hpp>
 #include <collbench/inspect/topo.hpp>
 
+#include "commands.hpp"
+
 int main(int argc, char** argv) {
   using namespace collbench::detail;
   return status_of([&] {
@@ -9,6 +11,8 @@ int main(int argc, char** argv) {
     const std::string command = rest.empty() ? "" : rest[0];
     if (command == "topo") return topo_command().run(rest);
     if (command == "doctor") return doctor_command().run(rest);
-    return run_program({argv, argv + argc}, "Other commands: topo, doctor; each has its own --help.\n");
+    if (const auto status = run_study_command(rest)) return *status;
+    return run_program({argv, argv + argc},
+                       "Other commands: topo, doctor, study, rerun, tune; each has its own --help.\n");
   });
 }

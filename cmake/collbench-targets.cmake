@@ -43,6 +43,18 @@ target_compile_options(collbench_runner PRIVATE -Og)
 target_compile_definitions(collbench_runner PUBLIC COLLBENCH_LINKS_RUNNER)
 target_link_libraries(collbench_runner PUBLIC collbench::collbench)
 
+set(collbench_facts "${CMAKE_CURRENT_BINARY_DIR}/collbench_build_facts.cpp")
+string(TOUPPER "${CMAKE_BUILD_TYPE}" collbench_type)
+string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${collbench_type}}" collbench_flags)
+add_custom_target(
+  collbench_build_facts
+  COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${collbench_facts}" "-DPROJECT=${CMAKE_SOURCE_DIR}" -DTYPE=$<CONFIG>
+          "-DFLAGS=${collbench_flags}" -P "${CMAKE_CURRENT_LIST_DIR}/build-facts.cmake"
+  BYPRODUCTS "${collbench_facts}"
+  VERBATIM)
+target_sources(collbench_runner PRIVATE "${collbench_facts}")
+add_dependencies(collbench_runner collbench_build_facts)
+
 add_library(collbench_mpi INTERFACE)
 add_library(collbench::mpi ALIAS collbench_mpi)
 target_link_libraries(collbench_mpi INTERFACE collbench_runner)

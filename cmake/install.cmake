@@ -9,7 +9,7 @@ write_basic_package_version_file(collbench-config-version.cmake COMPATIBILITY Sa
 install(DIRECTORY include/collbench TYPE INCLUDE)
 install(FILES "${PROJECT_BINARY_DIR}/collbench-config.cmake" "${PROJECT_BINARY_DIR}/collbench-config-version.cmake"
               cmake/collbench-targets.cmake cmake/collbench-optional.cmake cmake/collbench-cuda.cmake
-              cmake/main.cpp cmake/runner.cpp cmake/kernels.cu
+              cmake/build-facts.cmake cmake/main.cpp cmake/runner.cpp cmake/kernels.cu
         DESTINATION "${package_dir}")
 # Optional, so that the headers can be installed without building anything.
 install(TARGETS collbench OPTIONAL)

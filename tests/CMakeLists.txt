@@ -27,7 +27,9 @@ function(add_suite folder)
                         UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
 
+find_package(tomlplusplus REQUIRED)
 add_suite(unit)
+target_link_libraries(unit_tests PRIVATE tomlplusplus::tomlplusplus)
 add_test(NAME unit COMMAND unit_tests)
 
 add_executable(on_ranks support/on_ranks.cpp)

@@ -1,4 +1,4 @@
-foreach(driver figures peers shm_speed)
+foreach(driver figures peers shm_speed studies)
   add_executable(${driver} ${driver}.cpp)
   target_link_libraries(${driver} PRIVATE test_support)
   target_compile_options(${driver} PRIVATE -Og)

@@ -1,6 +1,7 @@
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${COLLBENCH_INCLUDE_DIR}" "${COLLBENCH_INCLUDE_DIR}/*.hpp")
 find_package(pugixml REQUIRED)
-set(parts pugixml::pugixml)
+find_package(tomlplusplus REQUIRED)
+set(parts pugixml::pugixml tomlplusplus::tomlplusplus)
 foreach(part cuda nccl ucx ucc)
   if(TARGET collbench::${part})
     list(APPEND parts collbench::${part})

@@ -116,6 +116,19 @@ struct beyond {
   static cpu_list cpus(const node& /*host*/, int /*local_rank*/) { return {8000}; }
 };
 
+/// Takes as many microseconds as a variable says, or does what it says.
+int as_told(const float* in, float* out, int count, MPI_Comm ranks) {
+  static const std::string told = detail::environment("SUBJECT_CALL").value_or("100");
+  if (told == "hang") pause();
+  if (told == "crash") std::raise(SIGKILL);
+  if (told == "nothing") return MPI_SUCCESS;
+  const auto done = detail::clock::now() + std::chrono::microseconds(std::stoi(told));
+  const int status = MPI_Allreduce(in, out, count, MPI_FLOAT, MPI_SUM, ranks);
+  while (detail::clock::now() < done) {
+  }
+  return status;
+}
+
 void plain_benchmark(benchmark::State& state) {
   while (state.KeepRunning()) benchmark::ClobberMemory();
   state.counters["zero"] = 0;
@@ -129,7 +142,7 @@ int main(int argc, char** argv) {
   add<mpi, summed>()
       .bytes({8, 1_KiB})
       .algorithms(support::every_broken_algorithm(), litters{}, lagging("lags", milliseconds(10)),
-                  lagging("never_returns", std::chrono::hours(1)), wears_out{},
+                  lagging("never_returns", std::chrono::hours(1)), wears_out{}, existing("as_told", as_told),
                   troubled("slow", 1, [] { std::this_thread::sleep_for(milliseconds(2)); }),
                   existing("slow_in_world",
                            [](const float* in, float* out, int count, MPI_Comm ranks) {

@@ -81,7 +81,7 @@ class rank_driver {
   static std::byte* bytes(word* data) { return reinterpret_cast<std::byte*>(data); }
 
   [[nodiscard]] word input(std::size_t rank, std::size_t index) const {
-    return static_cast<word>((call_ * 31U + index + 1) * (rank * rank * 977 + 13));
+    return static_cast<word>((std::size_t{call_} * 31 + index + 1) * (rank * rank * 977 + 13));
   }
 
   word* fill(std::size_t in_count, std::size_t out_count, bool in_place) {

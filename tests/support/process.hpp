@@ -33,6 +33,11 @@ inline std::string read_file(const std::filesystem::path& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
+inline std::string written(const std::string& path, std::string_view text) {
+  std::ofstream(path) << text;
+  return path;
+}
+
 class scratch_folder {
  public:
   scratch_folder() {

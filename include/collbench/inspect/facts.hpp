@@ -7,7 +7,7 @@
 #include <collbench/fixture/registry.hpp>
 #include <collbench/platform/control_plane.hpp>
 #include <collbench/platform/devices.hpp>
-#include <collbench/platform/settings.hpp>
+#include <collbench/platform/mpi_parameters.hpp>
 #include <nlohmann/json.hpp>
 
 namespace collbench::detail {
@@ -17,11 +17,9 @@ using facts = nlohmann::json;
 /// The names of MPI's control variables. Listing them makes Open MPI load all its components.
 inline std::vector<std::string> mpi_variables() {
   std::vector<std::string> names;
-  int provided = 0;
+
   int count = 0;
-  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) != MPI_SUCCESS ||
-      MPI_T_cvar_get_num(&count) != MPI_SUCCESS)
-    return names;
+  if (!mpi_tools_running() || MPI_T_cvar_get_num(&count) != MPI_SUCCESS) return names;
   for (int index = 0; index < count; ++index) {
     std::array<char, 256> name{};
     int length = name.size();
@@ -36,10 +34,7 @@ inline std::vector<std::string> mpi_variables() {
 }
 
 inline facts mpi_facts() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> description{};
-  int length = 0;
-  PMPI_Get_library_version(description.data(), &length);
-  const std::string about = description.data();
+  const std::string about = mpi_description();
   const std::vector<std::string> variables = mpi_variables();
   const auto has_variable = [&](std::string_view prefix) {
     return std::any_of(variables.begin(), variables.end(),
@@ -48,10 +43,9 @@ inline facts mpi_facts() {
   const auto says = [&](std::string_view part) { return about.find(part) != std::string::npos; };
   facts found{
       {"version", mpi_version()}, {"components", nullptr}, {"debug", nullptr}, {"cuda_aware", nullptr}};
+  if (const std::optional<bool> debug = mpi_is_debug_build()) found["debug"] = *debug;
   std::vector<std::pair<const char*, bool>> components;
   if (about.starts_with("Open MPI")) {
-    // Only a debug build registers this variable.
-    found["debug"] = has_variable("opal_progress_debug");
     components = {{"UCX", has_variable("pml_ucx_")},
                   {"UCC", has_variable("coll_ucc_")},
                   {"HCOLL", has_variable("coll_hcoll_")},
@@ -60,7 +54,6 @@ inline facts mpi_facts() {
                   {"PMIx", has_variable("pmix_") || dlsym(RTLD_DEFAULT, "PMIx_Init") != nullptr},
                   {"hwloc", true}};
   } else if (about.starts_with("MPICH")) {
-    found["debug"] = says("--enable-g=") && !says("--enable-g=no");
     components = {{"UCX", says("ch4:ucx")},
                   {"UCC", says("--with-ucc")},
                   {"HCOLL", says("--with-hcoll")},
@@ -128,6 +121,8 @@ inline facts find_facts(const control_plane& control, const registry& entries) {
               {"libraries", facts::object()},
               {"settings", library_settings()},
               {"numa_nodes", parts_under(map.processors(), cpus, &processor::numa)}};
+  // A scheduler shows each rank its own GPU by this.
+  found["settings"].erase("CUDA_VISIBLE_DEVICES");
   for (const auto& entry : entries) {
     if (const std::string version = entry->transport->version(); !version.empty())
       found["libraries"][std::string(entry->transport->family)] = version;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <collbench/binding/sharing.hpp>
+#include <collbench/core/text_file.hpp>
 #include <collbench/inspect/hardware_file.hpp>
 #include <collbench/inspect/hardware_text.hpp>
 #include <collbench/runner/option_table.hpp>
-#include <collbench/runner/text_file.hpp>
 #include <numeric>
 
 namespace collbench::detail {

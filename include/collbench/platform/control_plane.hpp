@@ -14,12 +14,17 @@
 
 namespace collbench::detail {
 
-/// The first line of the library's own description, as "Open MPI v4.1.4". It needs no MPI_Init.
-inline std::string mpi_version() {
+/// It needs no MPI_Init.
+inline std::string mpi_description() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> description{};
   int length = 0;
   PMPI_Get_library_version(description.data(), &length);
-  std::string text = description.data();
+  return description.data();
+}
+
+/// The first line of the library's own description, as "Open MPI v4.1.4".
+inline std::string mpi_version() {
+  std::string text = mpi_description();
   text = text.substr(0, text.find_first_of(",\n"));
   std::replace(text.begin(), text.end(), '\t', ' ');
   text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }),

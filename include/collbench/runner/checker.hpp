@@ -1,11 +1,11 @@
 // --check-only: the cases on which algorithms usually break, smallest first, with nothing timed.
 #pragma once
 
+#include <collbench/core/shell.hpp>
 #include <collbench/results/figures.hpp>
 #include <collbench/runner/groups.hpp>
 #include <collbench/runner/name_filter.hpp>
 #include <collbench/runner/plan.hpp>
-#include <collbench/runner/shell.hpp>
 #include <collbench/runner/traffic_choices.hpp>
 #include <collbench/runner/trial.hpp>
 #include <set>

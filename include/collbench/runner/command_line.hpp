@@ -3,6 +3,7 @@
 
 #include <collbench/core/version.hpp>
 #include <collbench/fixture/registry.hpp>
+#include <collbench/platform/launcher.hpp>
 #include <collbench/runner/benchmark_flags.hpp>
 #include <collbench/runner/nccl_tests_options.hpp>
 #include <collbench/runner/option_table.hpp>
@@ -32,6 +33,8 @@ class command_line : option_table {
     std::vector<std::string> theirs;
     for (const std::string& argument : argv)
       (is_benchmark_flag(argument) ? theirs : ours).push_back(argument);
+    o_.command = argv;
+    std::erase(o_.command, relaunch_mark);
     o_.relaunched = std::erase(ours, relaunch_mark) != 0;
     for (const std::string& word : read(ours)) {
       for (const std::string& name : items_of(word)) o_.collectives.push_back(name);
@@ -60,6 +63,12 @@ class command_line : option_table {
     if (o_.how.graph_launches != 0 &&
         (contains(o_.modes, timing::blocking) || contains(o_.modes, timing::lockstep)))
       throw usage_error("-G: a graph cannot wait between its calls, as -z 1 and -z 2 would have it");
+    if (!o_.launches_folder.empty() && o_.launches == 0)
+      throw usage_error("--out belongs to --launches; one launch's results go to --benchmark_out=FILE");
+    if (o_.launches != 0 && (!o_.csv_path.empty() || !o_.samples_path.empty() || o_.nccl_tests_format ||
+                             o_.benchmark.format != "console" || o_.benchmark.out_format != "json"))
+      throw usage_error("--launches writes JSON only: --benchmark_out=FILE, or --out DIR for every launch's");
+    if (o_.launches != 0 && o_.check_only) throw usage_error("--check-only times nothing, so once is enough");
     if (o_.how.polls != 0 && o_.modes != std::vector{timing::overlap})
       throw usage_error("--polls belongs to --mode overlap");
   }
@@ -157,6 +166,9 @@ class command_line : option_table {
           [this](text v) { o_.peak = parse_rate(v); });
     value("csv", "FILE", "Save one row for each case", [this](text v) { o_.csv_path = v; });
     value("samples", "FILE", "Save every rank's samples as CSV", [this](text v) { o_.samples_path = v; });
+    list("record", "Further variables to record, and to check for an effect",
+         [this](text v) { o_.recorded.push_back(v); });
+    flag("anonymize", "Leave out host names, user names and paths", o_.anonymize);
   }
 
   void describe_launch() {
@@ -167,6 +179,10 @@ class command_line : option_table {
     value("t,nthreads", "N", "And this many times as many", [this](text v) { o_.threads = parse_int(v, 1); });
     flag("share-gpus", "Let ranks share GPUs: for tests, not for figures", o_.share_gpus);
     value("launcher", "PATH", "The mpiexec to use [the linked MPI's]", [this](text v) { o_.launcher = v; });
+    value("print-launcher", "", "Print that one's path", [this](text) { o_.help = find_launcher() + "\n"; });
+    value("launches", "N", "Launch this often, and take intervals across launches",
+          [this](text v) { o_.launches = parse_whole(v, 1, 100'000); });
+    value("out", "DIR", "Keep those launches in this folder", [this](text v) { o_.launches_folder = v; });
     heading("");
     value("h,help", "", "Print this text", [this](text) { o_.help = usage(); });
     value("version", "", "Print the version",

@@ -20,6 +20,8 @@ inline std::string job_header(const job_facts& facts) {
   if (!facts.gpu_of_rank.empty())
     text += concat(", ", facts.gpu_of_rank[0].substr(0, facts.gpu_of_rank[0].rfind(' ')));
   for (const std::string& line : facts.sharing) text += "\n" + line;
+  if (const std::vector<std::string> differing = facts.origin.differences(); !differing.empty())
+    text += concat("\nThe ranks differ in ", join(differing), ".");
   if (facts.oversubscribed)
     text += "\nThere are more ranks than CPUs, so times show the scheduler and not the library.";
   if (facts.shared_gpus) text += "\nRanks share GPUs, so times say nothing about ranks with a GPU each.";

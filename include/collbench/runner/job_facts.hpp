@@ -3,6 +3,7 @@
 
 #include <collbench/runner/measurement.hpp>
 #include <collbench/runner/plan.hpp>
+#include <collbench/runner/provenance.hpp>
 #include <set>
 
 namespace collbench::detail {
@@ -20,6 +21,22 @@ struct job_facts {
   bool oversubscribed = false;
   bool shared_gpus = false;
   bool optimised = true;
+  provenance origin;  ///< Only if it will be written.
+  std::optional<anonymizer> hide;
+
+  void anonymize(const machine& job) {
+    origin.anonymize(hide.emplace(hosts));
+    for (std::size_t rank = 0; rank < host_of_rank.size(); ++rank)
+      host_of_rank[rank] = concat("host", job.host_of_rank[rank]);
+    for (std::size_t host = 0; host < hosts.size(); ++host) hosts[host] = concat("host", host);
+    // A GPU's UUID is as telling as its host's name.
+    std::vector<std::string> seen;
+    for (std::string& gpu : gpu_of_rank) {
+      add_once(seen, gpu);
+      gpu = concat(gpu.substr(0, gpu.rfind(' ')), " GPU-",
+                   std::find(seen.begin(), seen.end(), gpu) - seen.begin());
+    }
+  }
 };
 
 /// Collective over the world. Opens the memory that the transports need, and refuses those that cannot run.
@@ -59,6 +76,9 @@ inline job_facts survey(stage& on, const std::vector<const entrant*>& entrants) 
     if (std::cmp_equal(on.control.job().host_of_rank[rank], facts.hosts.size()))
       facts.hosts.push_back(facts.host_of_rank[rank]);
   }
+  if (world.broadcast(writes_provenance(on.o.benchmark)))
+    facts.origin = gather_provenance(world, on.o, join({carriers.begin(), carriers.end()}));
+  if (on.o.anonymize) facts.anonymize(on.control.job());
   return facts;
 }
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <getopt.h>
 
-#include <collbench/runner/values.hpp>
+#include <collbench/core/values.hpp>
 #include <functional>
 
 namespace collbench::detail {

@@ -58,6 +58,7 @@ struct traffic_choice {
 /// A list that is empty, like a value that is absent, leaves the choice to the registration or the default.
 struct options {
   std::string program = "collbench";
+  std::vector<std::string> command;
   std::string help;  ///< The text, if it was asked for.
 
   std::vector<std::string> collectives;
@@ -98,6 +99,8 @@ struct options {
   bool timestamps = false;
   std::string csv_path;
   std::string samples_path;
+  std::vector<std::string> recorded;
+  bool anonymize = false;
 
   bool check_only = false;
   std::vector<std::size_t> counts;
@@ -107,6 +110,8 @@ struct options {
   int threads = 0;
   bool share_gpus = false;
   std::string launcher;
+  std::size_t launches = 0;
+  std::string launches_folder;
   bool relaunched = false;
 
   benchmark_flags benchmark;

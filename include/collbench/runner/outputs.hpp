@@ -111,7 +111,11 @@ class outputs {
   void abandon(exit_status status, const std::string& reason) {
     const std::unique_lock lock(mutex_, std::chrono::seconds(1));
     try {
-      if (lock) end({.status = status, .completed = false, .reason = reason, .skipped = skipped_});
+      if (lock)
+        end({.status = status,
+             .completed = false,
+             .reason = o_->anonymize ? "the run did not complete" : reason,
+             .skipped = skipped_});
     } catch (const error& e) {
       if (reason.find(e.what()) == std::string::npos) complain(e.what());
     }

@@ -1,10 +1,12 @@
 // From a command line to an exit status.
 #pragma once
 
+#include <collbench/core/shell.hpp>
 #include <collbench/platform/launcher.hpp>
 #include <collbench/runner/command_line.hpp>
 #include <collbench/runner/job.hpp>
-#include <collbench/runner/shell.hpp>
+#include <collbench/study/carry_out.hpp>
+#include <collbench/study/plan_for_command.hpp>
 
 namespace collbench::detail {
 
@@ -71,6 +73,7 @@ inline exit_status refuse_lone_rank(const announcement& job) {
 inline exit_status run_on_ranks(const std::vector<std::string>& argv, const options& o,
                                 const std::string& refusal, const std::optional<announcement>& launcher) {
   enable_vendor_algorithms(registrations(), o);
+  prepare_provenance(o);
   const mpi_lifetime mpi;
   const control_plane control;
   if (launcher && launcher->ranks > 1 && control.world().size() == 1) return refuse_lone_rank(*launcher);
@@ -105,7 +108,15 @@ inline int status_of(const std::function<exit_status()>& command) {
   }
 }
 
-inline exit_status run_program(const std::vector<std::string>& argv, std::string_view further_help = "") {
+inline exit_status run_launches(const std::vector<std::string>& argv, const options& o) {
+  if (!o.benchmark.out.empty()) require_writable(o.benchmark.out);
+  return run_study(
+      plan_for_command(std::filesystem::read_symlink("/proc/self/exe"), {argv.begin() + 1, argv.end()}),
+      o.launches_folder, o.benchmark.out);
+}
+
+/// `further_help` follows the options in --help.
+inline exit_status run_program(const std::vector<std::string>& argv, std::string_view further_help = {}) {
   static bool has_run = false;
   if (std::exchange(has_run, true))
     throw error("run() works once in a process, because Google Benchmark does");
@@ -116,6 +127,8 @@ inline exit_status run_program(const std::vector<std::string>& argv, std::string
   try {
     o = command_line(registrations()).parse(argv);
     if (o.help.starts_with("Usage")) o.help += further_help;
+    if (o.launches != 0 && has_peers)
+      throw usage_error("--launches starts the ranks itself; run it without a launcher, with --ranks");
   } catch (const usage_error& e) {
     // Ranks first find each other, so that one of them speaks for all.
     if (!has_peers) throw;
@@ -125,6 +138,7 @@ inline exit_status run_program(const std::vector<std::string>& argv, std::string
     std::fputs(o.help.c_str(), stdout);
     return exit_status::ok;
   }
+  if (o.launches != 0 && !has_peers) return run_launches(argv, o);
   if (!has_peers && !o.relaunched && ranks_asked_for(o) > 1) {
     std::vector<std::string> arguments(argv.begin() + 1, argv.end());
     arguments.emplace_back(relaunch_mark);

@@ -167,9 +167,11 @@ class selector {
     const bool vendors = may_use_vendor(entry, *o_);
     std::vector<entrant_ptr> entrants;
     for (const std::string& name : o_->algorithms) {
-      const bool all = same_name(name, "all");
-      const std::vector<entrant_ptr> found =
-          all ? candidates(entry, vendors, false) : called(name, candidates(entry, vendors, true));
+      const bool vendors_all = vendors && same_name(name, concat(entry.vendors.prefix, ":all"));
+      const bool all = vendors_all || same_name(name, "all");
+      const std::vector<entrant_ptr> found = vendors_all ? entry.vendors.list(false)
+                                             : all       ? candidates(entry, vendors, false)
+                                                         : called(name, candidates(entry, vendors, true));
       for (const entrant_ptr& e : found) {
         const auto same_label = [&](const entrant_ptr& earlier) { return earlier->label == e->label; };
         if (!all || std::none_of(entrants.begin(), entrants.end(), same_label)) entrants.push_back(e);

@@ -36,6 +36,12 @@ class json_sink final : public sink {
       : file_(path), shared_gpus_(facts.shared_gpus) {
     json stock = json::parse(stock_text([&](benchmark::JSONReporter& r) { r.ReportContext(context); }) +
                              "]}")["context"];
+    if (facts.hide) {
+      for (const auto& fact : stock.items()) {
+        if (fact.value().is_string()) fact.value() = (*facts.hide)(fact.value());
+      }
+      stock["host_name"] = "host0";
+    }
     stock["collbench_format"] = results_format;
     json& ours = stock["collbench"];
     ours["version"] = version;
@@ -54,6 +60,7 @@ class json_sink final : public sink {
       entry["cpus"] = facts.cpus_of_rank[rank];
       if (!facts.gpu_of_rank.empty()) entry["gpu"] = facts.gpu_of_rank[rank];
     }
+    ours["provenance"] = provenance_of(facts.origin);
     file_.append(concat("{\n  \"context\": ", indented(stock, "  "), ",\n  \"benchmarks\": ["), unfinished_);
   }
 
@@ -70,6 +77,26 @@ class json_sink final : public sink {
   void finish(const run_outcome& outcome) override { file_.finish(closing(outcome)); }
 
  private:
+  static void add_facts(json& into, const named_values& facts) {
+    for (const auto& [name, value] : facts) {
+      const std::size_t slash = name.find('/');
+      (slash == std::string::npos ? into[name] : into[name.substr(0, slash)][name.substr(slash + 1)]) = value;
+    }
+  }
+
+  static json provenance_of(const provenance& origin) {
+    json all;
+    all["command"] = origin.command;
+    add_facts(all, origin.job);
+    for (const shared_environment& shared : origin.environments) {
+      json& entry = all["environments"].emplace_back();
+      entry["ranks"] = number_ranges(shared.ranks);
+      add_facts(entry, shared.facts);
+    }
+    all["differences"] = origin.differences();
+    return all;
+  }
+
   static std::string stock_text(const std::function<void(benchmark::JSONReporter&)>& report) {
     std::ostringstream text;
     benchmark::JSONReporter reporter;

@@ -1,8 +1,8 @@
 // From --traffic to the patterns of all_to_all_v.
 #pragma once
 
+#include <collbench/core/text_file.hpp>
 #include <collbench/core/traffic.hpp>
-#include <collbench/runner/text_file.hpp>
 #include <collbench/runner/traffic_matrix.hpp>
 #include <collbench/runner/values.hpp>
 #include <memory>

@@ -36,8 +36,8 @@ inline interval between_order_statistics(std::span<const double> sorted, std::si
   return k == 0 ? interval{} : interval{sorted[k - 1], sorted[sorted.size() - k]};
 }
 
-/// The narrowest such interval that holds the median with at least 95% confidence (exact binomial).
-inline interval median_interval(std::span<const double> sorted) {
+/// The narrowest such interval that holds the median with a `risk` of missing it (exact binomial).
+inline interval median_interval(std::span<const double> sorted, double risk = 0.05) {
   const auto n = static_cast<double>(sorted.size());
   // More than six standard deviations out, the binomial's terms add up to less than 1e-9.
   auto below = static_cast<std::size_t>(std::max(0.0, n / 2 - 3 * std::sqrt(n)));
@@ -45,7 +45,7 @@ inline interval median_interval(std::span<const double> sorted) {
     const auto k = static_cast<double>(below);
     tail +=
         std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) - n * std::numbers::ln2);
-    if (tail > 0.025) return between_order_statistics(sorted, below);
+    if (tail > risk / 2) return between_order_statistics(sorted, below);
   }
 }
 

@@ -31,6 +31,13 @@ struct comparison {
 
 /// `same` means proven to lie within `precision` of the baseline. A winner must also lead by half of
 /// that, because code placement alone moves identical algorithms by a few parts in a thousand.
+inline verdict verdict_from(const interval& strict, double speedup, double precision) {
+  const double lead = 1 + precision / 2;
+  if (strict.low > 1 / (1 + precision) && strict.high < 1 + precision) return verdict::same;
+  if (strict.low > 1 && speedup > lead) return verdict::faster;
+  return strict.high < 1 && speedup < 1 / lead ? verdict::slower : verdict::undecided;
+}
+
 inline comparison compare(std::span<const double> baseline, std::span<const double> challenger,
                           std::size_t challengers, double precision) {
   std::vector<double> ratios(baseline.size());
@@ -41,14 +48,7 @@ inline comparison compare(std::span<const double> baseline, std::span<const doub
   comparison result{.speedup = median(ratios),
                     .bounds = usual.bounded() ? usual : between_order_statistics(ratios, 1)};
   const interval strict = anytime_median_interval(ratios, verdict_risk / static_cast<double>(challengers));
-  const double lead = 1 + precision / 2;
-  if (strict.low > 1 / (1 + precision) && strict.high < 1 + precision) {
-    result.outcome = verdict::same;
-  } else if (strict.low > 1 && result.speedup > lead) {
-    result.outcome = verdict::faster;
-  } else if (strict.high < 1 && result.speedup < 1 / lead) {
-    result.outcome = verdict::slower;
-  }
+  result.outcome = verdict_from(strict, result.speedup, precision);
   return result;
 }
 

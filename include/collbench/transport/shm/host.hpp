@@ -133,12 +133,12 @@ class shm_host {
  private:
   template <collective C>
   static const std::byte* input(const call<C>& a) {
-    return static_cast<const std::byte*>(static_cast<const void*>(a.in.data()));
+    return reinterpret_cast<const std::byte*>(a.in.data());
   }
 
   template <collective C>
   static std::byte* output(const call<C>& a) {
-    return static_cast<std::byte*>(static_cast<void*>(a.out.data()));
+    return reinterpret_cast<std::byte*>(a.out.data());
   }
 
   template <collective C>

@@ -1,0 +1,227 @@
+// collbench rerun: a study or a run again, from its record.
+#pragma once
+
+#include <collbench/core/shell.hpp>
+#include <collbench/results/differences.hpp>
+#include <collbench/runner/option_table.hpp>
+#include <collbench/study/carry_out.hpp>
+#include <collbench/study/plan_for_command.hpp>
+#include <iostream>
+
+namespace collbench::detail {
+
+/// The new time over the old, with the 95% interval of that ratio.
+struct change {
+  double ratio = 1;
+  stats::interval bounds;
+
+  /// Unless it is proven to differ by more than the precision.
+  [[nodiscard]] bool reproduced() const {
+    return bounds.low <= 1 + study_precision && bounds.high >= 1 / (1 + study_precision);
+  }
+
+  /// A few old launches are held against where the new launches say that as many fall.
+  static change between(const std::vector<double>& old, const std::vector<double>& fresh) {
+    const stats::comparison c = stats::compare_launches(fresh, old, 1, study_precision);
+    if (old.size() >= 4 && c.bounds.bounded()) return {c.speedup, c.bounds};
+    const stats::interval expected = stats::prediction_interval(fresh, old.size());
+    const double then = stats::summarise(old).median;
+    return {c.speedup, {expected.low / then, expected.high / then}};
+  }
+};
+
+class rerun_command {
+ public:
+  exit_status run(const std::vector<std::string>& argv) {
+    const option_table table = describe_options();
+    const std::vector<std::string> records = table.read(argv);
+    if (help_) {
+      fmt::print(
+          "Usage: collbench rerun DIR|FILE [options]\nRepeats a study or a run, and says which rows "
+          "reproduce.\n\n{}",
+          table.help());
+      return exit_status::ok;
+    }
+    if (records.size() != 1) throw usage_error("name one study folder or results file");
+    try {
+      std::filesystem::is_directory(records[0]) ? load_study(records[0]) : load_run(records[0]);
+    } catch (const nlohmann::json::exception& e) {
+      throw usage_error(concat(records[0], " is not a whole record: ", e.what()));
+    }
+    adapt_plan();
+    require_consent();
+    std::optional<passing_folder> passing;
+    if (std::error_code absent; !out_.empty() && std::filesystem::equivalent(out_, records[0], absent))
+      throw usage_error("--out names the record itself");
+    study_folder folder(out_.empty() ? passing.emplace().path() : out_);
+    const std::optional<study_summary> fresh = carry_out(plan_, folder);
+    if (!fresh) return exit_status::failed;
+    print_differences(folder);
+    return print_rows(*fresh);
+  }
+
+ private:
+  using text = option_table::text;
+
+  option_table describe_options() {
+    option_table table;
+    table.flag("yes", "Run the record's program and libraries without asking", agreed_);
+    table.value("program", "PATH", "Run this program in place of the record's",
+                [this](text v) { program_ = std::filesystem::absolute(v); });
+    table.value("launcher", "PATH", "And this launcher", [this](text v) { launcher_ = v; });
+    table.value("launches", "N", "Of each configuration [the study's; 10 for a run]",
+                [this](text v) { launches_ = parse_whole(v, 4, most_launches); });
+    table.value("out", "DIR", "Keep the new study here", [this](text v) { out_ = v; });
+    table.flag("h,help", "Print this text", help_);
+    return table;
+  }
+
+  static std::optional<nlohmann::json> first_context(const study_folder& folder) {
+    const std::vector<std::size_t> order = folder.plan().order();
+    const launch_record* first = nullptr;
+    for (const launch_record& record : folder.records()) {
+      if (record.failure.empty() && (first == nullptr || order[record.launch] < order[first->launch]))
+        first = &record;
+    }
+    if (first == nullptr) return std::nullopt;
+    return results_file::read(folder.file_of(first->launch, "json")).context;
+  }
+
+  void load_study(const std::string& path) {
+    study_folder folder(path);
+    folder.open_to_read();
+    plan_ = folder.plan();
+    old_ = summarise_study(folder);
+    context_ = first_context(folder);
+  }
+
+  void load_run(const std::string& path) {
+    const results_file file = results_file::read(path);
+    if (!file.ours().contains("provenance"))
+      throw usage_error(path + " does not record its command, as files of collbench 0.1.0 do not");
+    const nlohmann::json& provenance = file.ours().at("provenance");
+    const std::vector<std::string> command = provenance.at("command");
+    if (command.empty()) throw usage_error(path + " records an empty command");
+    plan_ = plan_for_command(provenance.at("program"), {command.begin() + 1, command.end()},
+                             static_cast<int>(file.ours().at("ranks").size()));
+    plan_.launcher.clear();
+    plan_.directory = provenance.value("directory", "");
+    const nlohmann::json settings =
+        provenance.at("environments").at(0).value("settings", nlohmann::json::object());
+    for (const auto& setting : settings.items()) {
+      const bool preloads = setting.key() == "LD_PRELOAD";
+      plan_.axes.push_back(
+          {preloads ? "preload" : "env", preloads ? "preload" : setting.key(), {setting.value()}});
+    }
+    study_plan once = plan_;
+    once.launches = 1;
+    old_ = summariser(once, {{0, "", 0, {}, 0, 1, file.rows}}).finish();
+    context_ = file.context;
+  }
+
+  void adapt_plan() {
+    plan_.args = without_launch_and_output(plan_.args);
+    if (!std::filesystem::is_directory(plan_.directory)) plan_.directory = std::filesystem::current_path();
+    if (!launcher_.empty()) plan_.launcher = {launcher_};
+    plan_.launches = launches_ != 0 ? launches_ : std::max<std::size_t>(plan_.launches, 4);
+    plan_.anonymize = false;
+    ++plan_.seed;
+    for (axis& a : plan_.axes) {
+      if (a.kind != "program" || program_.empty()) continue;
+      if (a.values.size() > 1)
+        throw usage_error("--program cannot stand in for the study's several programs");
+      a.values = {program_};
+    }
+    plan_.require_sound();
+  }
+
+  /// Any variable can make a library load code, so all are shown.
+  void require_consent() const {
+    const auto quoted = [](std::vector<std::string> words) {
+      for (std::string& word : words) word = shell_word(join(split(word, '\n'), "?"));
+      return join(words, " ");
+    };
+    std::string shown = concat("The record asks to run, in ", quoted({plan_.directory}), ":\n");
+    for (axis a : plan_.axes) {
+      for (std::string& value : a.values)
+        value = a.kind != "program" ? value
+                : value == unset
+                    ? "this collbench"
+                    : (std::filesystem::path(plan_.directory) / value).lexically_normal().string();
+      shown += concat("  ", quoted({a.variable().empty() || a.kind == "preload" ? a.kind : a.variable()}),
+                      ": ", quoted(a.values), "\n");
+    }
+    shown += concat("  arguments: ", quoted(plan_.args), "\n",
+                    plan_.launcher.empty() ? "" : concat("  launcher: ", quoted(plan_.launcher), "\n"));
+    fmt::print(stderr, "{}", printable(shown));
+    if (agreed_) return;
+    std::string answer;
+    if (isatty(STDIN_FILENO) != 0) {
+      fmt::print(stderr, "Run it? [y/N] ");
+      std::getline(std::cin, answer);
+    }
+    if (!same_name(answer, "y") && !same_name(answer, "yes"))
+      throw usage_error("nothing was run; if you trust that, pass --yes");
+  }
+
+  void print_differences(const study_folder& folder) const {
+    const std::optional<nlohmann::json> now = first_context(folder);
+    if (!context_ || !now) return;
+    const std::vector<std::string> lines = differences_between(*context_, *now);
+    fmt::print("{}", printable(lines.empty() ? "Nothing that is recorded differs here.\n"
+                                             : concat("What differs here:\n  ", join(lines, "\n  "), "\n")));
+  }
+
+  [[nodiscard]] exit_status print_rows(const study_summary& fresh) const {
+    std::map<std::pair<std::size_t, std::string>, const contestant*> again;
+    for (const contest& c : fresh.contests) {
+      for (const contestant& each : c.all) again[{each.configuration, each.name}] = &each;
+    }
+    std::string text;
+    std::string title;
+    std::size_t rows = 0;
+    std::size_t reproduced = 0;
+    for (const contest& c : old_.contests) {
+      if (const std::string next = concat(c.workload, ", ", c.launched_ranks, " ranks");
+          std::exchange(title, next) != next)
+        text += concat("\n", title, "\n        size     then µs      now µs    ratio   95% interval\n");
+      for (const contestant& old : c.all) {
+        if (old.wrong) continue;
+        ++rows;
+        text += fmt::format("{:>12}{:>12}", format_size(c.bytes),
+                            microseconds(stats::summarise(old.times).median));
+        const auto found = again.find({old.configuration, old.name});
+        if (found == again.end() || found->second->wrong || found->second->times.size() < 3) {
+          text += fmt::format("{:36}   {:<14}  {}\n", "",
+                              found != again.end() && found->second->wrong ? "WRONG" : "MISSING",
+                              label_of(plan_, c, old));
+          continue;
+        }
+        const change by = change::between(old.times, found->second->times);
+        reproduced += by.reproduced() ? 1U : 0U;
+        text += fmt::format("{:>12}{:>9.3f}{:>15}   {:<14}  {}\n",
+                            microseconds(stats::summarise(found->second->times).median), by.ratio,
+                            interval_text(by.bounds), by.reproduced() ? "reproduced" : "NOT REPRODUCED",
+                            label_of(plan_, c, old));
+      }
+    }
+    fmt::print("{}\n{} of {} reproduced.\n", printable(text + join(fresh.findings, "\n")), reproduced,
+               counted(rows, "row"));
+    // One row in twenty falls outside its interval by chance.
+    return fresh.wrong                                ? exit_status::wrong_result
+           : rows != 0 && 10 * reproduced >= 9 * rows ? exit_status::ok
+                                                      : exit_status::failed;
+  }
+
+  study_plan plan_;
+  study_summary old_;
+  std::optional<nlohmann::json> context_;
+  std::string program_;
+  std::string launcher_;
+  std::string out_;
+  std::size_t launches_ = 0;
+  bool agreed_ = false;
+  bool help_ = false;
+};
+
+}  // namespace collbench::detail

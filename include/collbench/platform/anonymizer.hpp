@@ -1,0 +1,58 @@
+#pragma once
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <collbench/core/environment.hpp>
+#include <collbench/core/text.hpp>
+
+namespace collbench::detail {
+
+/// Takes folders, host names and the user's name out of text.
+class anonymizer {
+ public:
+  explicit anonymizer(const std::vector<std::string>& hosts = {}) {
+    for (std::size_t i = 0; i < hosts.size(); ++i) {
+      names_.emplace_back(hosts[i], concat("host", i));
+      names_.emplace_back(split(hosts[i], '.')[0], concat("host", i));
+    }
+    const passwd* account = getpwuid(getuid());
+    for (const std::string& user :
+         {environment("USER").value_or(""), std::string(account == nullptr ? "" : account->pw_name)}) {
+      // "root" is a word of collectives too, and gives nobody away.
+      if (user != "root") names_.emplace_back(user, "user");
+    }
+    std::erase_if(names_, [](const auto& name) { return name.first.empty(); });
+  }
+
+  /// Of a path, the last part stays.
+  [[nodiscard]] std::string operator()(const std::string& text) const {
+    std::string plain;
+    std::size_t word = 0;
+    for (const char c : text) {
+      if (c == '/') plain.resize(word);
+      if (c != '/') plain += c;
+      if (std::string_view(" =:,;'\"").find(c) != std::string_view::npos) word = plain.size();
+    }
+    return without_names(plain);
+  }
+
+  [[nodiscard]] std::string without_names(std::string text) const {
+    const auto in_a_word = [&text](std::size_t at) {
+      return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+    };
+    for (const auto& [name, stand_in] : names_) {
+      for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+        if (in_a_word(at - 1) || in_a_word(at + name.size())) continue;
+        text.replace(at, name.size(), stand_in);
+        at += stand_in.size() - 1;
+      }
+    }
+    return text;
+  }
+
+ private:
+  std::vector<std::pair<std::string, std::string>> names_;
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,58 @@
+// A study from its plan to its summary.
+#pragma once
+
+#include <collbench/results/growing_file.hpp>
+#include <collbench/study/conduct.hpp>
+#include <collbench/study/merged_results.hpp>
+#include <collbench/study/summary_text.hpp>
+
+namespace collbench::detail {
+
+/// The folder of a study that nobody asked to keep.
+class passing_folder {
+ public:
+  passing_folder() {
+    if (mkdtemp(path_.data()) == nullptr)
+      throw error(concat("cannot create ", path_, ": ", std::strerror(errno)));
+  }
+  passing_folder(const passing_folder&) = delete;
+  passing_folder& operator=(const passing_folder&) = delete;
+
+  ~passing_folder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_ =
+      std::filesystem::current_path() / ".collbench-XXXXXX";  ///< Where other hosts may see it.
+};
+
+/// Runs what is missing, and leaves summary.json. Nothing if it was stopped.
+inline std::optional<study_summary> carry_out(const study_plan& plan, study_folder& folder) {
+  if (!conductor(plan, folder).run()) {
+    fmt::print(stderr, "collbench: stopped after {} launches; the same command with --out resumes\n",
+               folder.records().size());
+    return std::nullopt;
+  }
+  study_summary summary = summarise_study(folder);
+  write_whole(folder.file("summary.json"), dumped(summary_json(folder.plan(), summary), 1) + "\n");
+  return summary;
+}
+
+/// `out` is the study's folder; without one, nothing is kept. `results` is for a plan of one command.
+inline exit_status run_study(const study_plan& plan, const std::string& out,
+                             const std::string& results = {}) {
+  std::optional<passing_folder> passing;
+  study_folder folder(out.empty() ? passing.emplace().path() : out);
+  const std::optional<study_summary> summary = carry_out(plan, folder);
+  if (!summary) return exit_status::failed;
+  fmt::print("{}", summary_text(folder.plan(), *summary));
+  if (const auto merged = results.empty() ? std::nullopt : merged_results(folder, *summary))
+    growing_file(results).finish(dumped(*merged, 2) + "\n");
+  return summary->status();
+}
+
+}  // namespace collbench::detail

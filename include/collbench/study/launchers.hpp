@@ -1,0 +1,118 @@
+// One launch as a command of Open MPI's mpirun, Hydra or srun.
+#pragma once
+
+#include <collbench/study/child.hpp>
+#include <collbench/study/plan.hpp>
+#include <filesystem>
+#include <map>
+
+namespace collbench::detail {
+
+enum class launcher_kind : std::uint8_t { open_mpi, hydra, srun };
+
+struct launcher {
+  launcher_kind kind;
+  std::vector<std::string> words;
+
+  /// From what it prints for --version.
+  static launcher_kind kind_from(const std::string& version) {
+    const auto says = [&](std::string_view part) { return version.find(part) != std::string::npos; };
+    if (says("Open MPI") || says("OpenRTE") || says("PRRTE")) return launcher_kind::open_mpi;
+    if (says("HYDRA") || says("Intel(R) MPI")) return launcher_kind::hydra;
+    if (says("slurm")) return launcher_kind::srun;
+    throw usage_error("the launcher is none of Open MPI's mpirun, Hydra and srun: " +
+                      version.substr(0, version.find('\n')));
+  }
+
+  void pass(command& c, const axis& along, const std::string& value) const {
+    const std::string variable = along.variable();
+    const auto add = [&c](std::initializer_list<std::string> more) { c.words.insert(c.words.end(), more); };
+    if (!variable.empty()) c.environment.emplace_back(variable, std::nullopt);
+    if (value == unset || along.kind == "program") return;
+    if (along.kind == "ranks") {
+      add({"-n", value});
+    } else if (variable.empty() && kind == launcher_kind::srun) {
+      add({(along.kind == "map_by" ? "--distribution=" : "--cpu-bind=") + value});
+    } else if (variable.empty()) {
+      add({concat(kind == launcher_kind::open_mpi ? "--" : "-",
+                  along.kind == "map_by" ? "map-by" : "bind-to"),
+           value});
+    } else if (kind == launcher_kind::hydra) {
+      add({"-genv", variable, value});
+    } else if (kind == launcher_kind::open_mpi) {
+      add({"-x", concat(variable, "=", value)});
+    } else if (along.kind == "preload") {
+      add({concat("--export=ALL,", variable, "=", value)});
+    } else {
+      // --export would cut a value at its commas, and srun passes on its own environment.
+      c.environment.back().second = value;
+    }
+  }
+
+  [[nodiscard]] command for_launch(const study_plan& plan, const configuration& chosen,
+                                   const std::string& program, const std::string& results) const {
+    command c{words, {}, plan.directory};
+    if (kind == launcher_kind::open_mpi) {
+      c.environment = {{"OMPI_ALLOW_RUN_AS_ROOT", "1"}, {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}};
+      if (words.size() == 1) c.words.emplace_back("--oversubscribe");
+    }
+    std::vector<std::string> variables;
+    for (const auto& [along, value] : chosen.choices) {
+      pass(c, *along, value);
+      if (!along->variable().empty()) variables.push_back(along->variable());
+    }
+    if (kind == launcher_kind::srun && chosen.of("preload") == unset) c.words.emplace_back("--export=ALL");
+    c.words.push_back(program);
+    c.words.insert(c.words.end(), plan.args.begin(), plan.args.end());
+    if (!variables.empty()) c.words.push_back("--record=" + join(variables, ","));
+    if (plan.anonymize) c.words.emplace_back("--anonymize");
+    c.words.insert(c.words.end(), {"--benchmark_out=" + results, "--benchmark_out_format=json"});
+    return c;
+  }
+};
+
+/// `name` counts from `directory`; unset is this program.
+inline std::string program_path(const std::string& name, const std::string& directory) {
+  const std::filesystem::path path = name == unset ? std::filesystem::read_symlink("/proc/self/exe")
+                                                   : std::filesystem::path(directory) / name;
+  if (access(path.c_str(), X_OK) != 0 || !std::filesystem::is_regular_file(path))
+    throw usage_error(concat("there is no program ", path.lexically_normal().string()));
+  return path.lexically_normal();
+}
+
+/// Each program is asked for the launcher of its own MPI, unless the plan names one.
+class launch_commands {
+ public:
+  launch_commands(const study_plan& plan, const child_runner& children) : plan_(&plan) {
+    for (const axis& a : plan.axes) {
+      for (const std::string& name : a.kind == "program" ? a.values : std::vector<std::string>{}) {
+        const std::string path = program_path(name, plan.directory);
+        const std::vector<std::string> words =
+            plan.launcher.empty()
+                ? std::vector{split(children.output_of({{path, "--print-launcher"}}), '\n')[0]}
+                : plan.launcher;
+        programs_.emplace(name, std::pair(path, launcher{launcher::kind_from(children.output_of(
+                                                             {{words[0], "--version"}, {}, plan.directory})),
+                                                         words}));
+      }
+    }
+  }
+
+  [[nodiscard]] command of(const configuration& chosen, const std::string& results) const {
+    const auto& [path, starter] = programs_.at(chosen.of("program"));
+    return starter.for_launch(*plan_, chosen, path, results);
+  }
+
+  [[nodiscard]] std::vector<std::string> programs() const {
+    std::vector<std::string> paths;
+    paths.reserve(programs_.size());
+    for (const auto& [name, program] : programs_) paths.push_back(program.first);
+    return paths;
+  }
+
+ private:
+  const study_plan* plan_;
+  std::map<std::string, std::pair<std::string, launcher>> programs_;
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,214 @@
+// What a study's launches add up to. The launch is the unit: each gives one time for a row.
+#pragma once
+
+#include <collbench/results/case_name.hpp>
+#include <collbench/stats/launches.hpp>
+#include <collbench/study/folder.hpp>
+#include <set>
+
+namespace collbench::detail {
+
+inline constexpr double study_precision = 0.02;
+
+/// One row of one configuration, over its launches.
+struct contestant {
+  std::size_t configuration = 0;
+  std::string name;  ///< The case's.
+  case_name parts;
+  std::size_t arrival = 0;  ///< Its place among the rows of its contest.
+  std::string chosen{};
+  std::vector<double> times{};
+  std::vector<double> errors{};
+  std::vector<double> speedups{};  ///< Over the baseline in the same launch.
+  bool wrong = false;
+  bool ranked = true;
+  std::optional<stats::comparison> against_baseline{};
+};
+
+/// The contestants at one size, of which the first is the baseline.
+struct contest {
+  int launched_ranks = 0;
+  std::string workload;
+  std::size_t bytes = 0;
+  int ranks = 0;  ///< In a group.
+  int hosts = 1;
+  std::vector<contestant> all{};
+};
+
+struct study_summary {
+  std::vector<contest> contests;
+  std::vector<std::string> findings;  ///< Axes without effect, and launches that failed.
+  std::size_t failed = 0;
+  bool wrong = false;
+
+  [[nodiscard]] exit_status status() const {
+    return wrong ? exit_status::wrong_result : failed != 0 ? exit_status::failed : exit_status::ok;
+  }
+};
+
+class summariser {
+ public:
+  summariser(const study_plan& plan, const std::vector<launch_record>& records)
+      : plan_(&plan), order_(plan.order()) {
+    for (const launch_record& record : records) take(record);
+    unrank_idle_settings();
+    find_idle_placement_axes();
+  }
+
+  study_summary finish() {
+    for (auto& [key, c] : contests_) {
+      std::sort(c.all.begin(), c.all.end(), [](const contestant& a, const contestant& b) {
+        return std::pair(a.configuration, a.arrival) < std::pair(b.configuration, b.arrival);
+      });
+      judge(c);
+      summary_.contests.push_back(std::move(c));
+    }
+    for (const auto& [setting, reason] : idle_)
+      summary_.findings.push_back(
+          concat("No effect, so not ranked: ", setting.first, "=", setting.second, ": ", reason, "."));
+    for (const auto& [what, count] : failures_)
+      summary_.findings.push_back(
+          concat("Failed, in ", count, count == 1 ? " launch" : " launches", " with ", what));
+    return std::move(summary_);
+  }
+
+ private:
+  void take(const launch_record& record) {
+    const std::size_t index = order_[record.launch];
+    const configuration chosen = plan_->configuration_at(index);
+    if (!record.failure.empty()) {
+      ++summary_.failed;
+      ++failures_[concat(chosen.of("ranks"), " ranks", chosen.label().empty() ? "" : ", ", chosen.label(),
+                         ": ", record.failure)];
+    }
+    for (const auto& [along, value] : chosen.choices) {
+      const auto found = record.without_effect.find(along->name);
+      if (found == record.without_effect.end()) continue;
+      idle_.try_emplace({along->name, value}, found->second);
+      idle_choices_.insert({index, along, value});
+    }
+    if (!record.rows.empty()) placements_[index].insert(record.placement);
+    const int launched = std::atoi(chosen.of("ranks").c_str());
+    for (const stored_row& row : record.rows) {
+      contestant* entry = contestant_for(index, launched, row.name);
+      if (entry == nullptr) continue;
+      if (!(row.time > 0)) {
+        entry->wrong = summary_.wrong = true;
+        continue;
+      }
+      contest& in = *place_of_.at({index, row.name}).first;
+      in.ranks = row.ranks;
+      in.hosts = record.hosts;
+      entry->chosen = row.chosen;
+      entry->times.push_back(row.time);
+      entry->errors.push_back(row.error);
+      if (row.speedup > 0) entry->speedups.push_back(row.speedup);
+    }
+  }
+
+  contestant* contestant_for(std::size_t index, int launched, const std::string& name) {
+    auto known = place_of_.find({index, name});
+    if (known == place_of_.end()) {
+      const std::optional<case_name> parts = case_name::parse(name);
+      if (!parts) return nullptr;
+      const std::size_t number = workloads_.try_emplace(parts->workload(), workloads_.size()).first->second;
+      contest& c = contests_
+                       .try_emplace({number, launched, parts->bytes},
+                                    contest{launched, parts->workload(), parts->bytes})
+                       .first->second;
+      c.all.push_back({index, name, *parts, c.all.size()});
+      known = place_of_.emplace(std::pair(index, name), std::pair(&c, c.all.size() - 1)).first;
+    }
+    return &known->second.first->all[known->second.second];
+  }
+
+  /// Of an axis that has no effect at all, the first value stays, so that the other axes are still ranked.
+  void unrank_idle_settings() {
+    for (const auto& [index, along, value] : idle_choices_) {
+      const std::string& name = along->name;
+      const bool wholly_idle = std::all_of(
+          along->values.begin(), along->values.end(),
+          [&](const std::string& other) { return other == unset || idle_.contains({name, other}); });
+      if (!wholly_idle || value != along->values[0]) unranked_.insert(index);
+    }
+  }
+
+  /// A mapping or a binding that put the ranks where the first value did has changed nothing.
+  void find_idle_placement_axes() {
+    std::size_t stride = plan_->configurations();
+    for (const axis& a : plan_->axes) {
+      stride /= a.values.size();
+      for (const auto& [index, placements] :
+           a.kind == "map_by" || a.kind == "bind_to" ? placements_ : decltype(placements_){}) {
+        const std::size_t value = index / stride % a.values.size();
+        const auto first = placements_.find(index - value * stride);
+        if (value == 0 || first == placements_.end() || first->second != placements) continue;
+        unranked_.insert(index);
+        idle_.try_emplace({a.name, a.values[value]},
+                          concat("on ", plan_->configuration_at(index).of("ranks"), " ranks, they ran where ",
+                                 a.values[0], " put them"));
+      }
+    }
+  }
+
+  void judge(contest& c) const {
+    std::vector<contestant*> rivals;
+    for (contestant& each : c.all) {
+      each.ranked = !each.wrong && !unranked_.contains(each.configuration);
+      if (each.ranked) rivals.push_back(&each);
+    }
+    for (contestant* each : std::span(rivals).subspan(rivals.empty() ? 0 : 1)) {
+      const contestant& baseline = *rivals[0];
+      const bool met =
+          each->configuration == baseline.configuration && each->speedups.size() == each->times.size() &&
+          std::all_of(baseline.speedups.begin(), baseline.speedups.end(), [](double s) { return s == 1; });
+      each->against_baseline =
+          met ? stats::compare_within_launches(each->speedups, rivals.size() - 1, study_precision)
+              : stats::compare_launches(baseline.times, each->times, rivals.size() - 1, study_precision);
+    }
+  }
+
+  const study_plan* plan_;
+  std::vector<std::size_t> order_;
+  study_summary summary_;
+  std::map<std::string, std::size_t> workloads_;
+  std::map<std::tuple<std::size_t, int, std::size_t>, contest> contests_;
+  std::map<std::pair<std::size_t, std::string>, std::pair<contest*, std::size_t>> place_of_;
+  std::map<std::pair<std::string, std::string>, std::string> idle_;
+  std::map<std::string, std::size_t> failures_;
+  std::map<std::size_t, std::set<std::uint64_t>> placements_;
+  std::set<std::tuple<std::size_t, const axis*, std::string>> idle_choices_;
+  std::set<std::size_t> unranked_;
+};
+
+inline study_summary summarise_study(const study_folder& folder) {
+  return summariser(folder.plan(), folder.records()).finish();
+}
+
+/// The configuration, with the contender where a contest has several.
+inline std::string label_of(const study_plan& plan, const contest& c, const contestant& each) {
+  const auto differs = [&](const contestant& other) {
+    return other.parts.transport != each.parts.transport || other.parts.algorithm != each.parts.algorithm;
+  };
+  std::string setting = plan.configuration_at(each.configuration).label();
+  if (!setting.empty() && std::none_of(c.all.begin(), c.all.end(), differs)) return setting;
+  return concat(setting, setting.empty() ? "" : " ", each.parts.transport, " ", each.parts.algorithm);
+}
+
+inline void put_comparison(nlohmann::json& row, const stats::comparison& c) {
+  row.update({{"speedup", c.speedup},
+              {"speedup_lo", c.bounds.low},
+              {"speedup_hi", c.bounds.high},
+              {"verdict", name_of(c.outcome)}});
+  for (const char* end : {"speedup_lo", "speedup_hi"}) {
+    if (!c.bounds.bounded()) row.erase(end);
+  }
+}
+
+/// Twice the standard deviation of the launches' times, as a share of them.
+inline double variation_between(std::vector<double> times) {
+  for (double& time : times) time = std::log(time);
+  return times.size() < 2 ? 0 : 2 * stats::standard_deviation(times);
+}
+
+}  // namespace collbench::detail

@@ -1,0 +1,103 @@
+// A study's summary, for the terminal and as JSON.
+#pragma once
+
+#include <collbench/results/figures.hpp>
+#include <collbench/study/summary.hpp>
+
+namespace collbench::detail {
+
+/// Text from a record, without what a terminal would act on.
+inline std::string printable(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char c) { return (c < ' ' && c != '\n') || c == 127; }, '?');
+  return text;
+}
+
+inline std::string interval_text(const stats::interval& ratio) {
+  return ratio.bounded() ? fmt::format("{:.3f}-{:.3f}", ratio.low, ratio.high) : "?";
+}
+
+inline std::string figures_of(const contestant& each, bool is_baseline) {
+  if (each.wrong) return "       WRONG";
+  const stats::summary time = stats::summarise(each.times);
+  const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
+  const std::string text =
+      fmt::format("{:>12}{:>8}{:>9}{:>9}{:>10}", microseconds(time.median),
+                  time.has_interval() ? percent(time.relative_error()) : "?",
+                  percent(stats::summarise(each.errors).median),
+                  each.times.size() < 2 ? "?" : percent(variation_between(each.times)), each.times.size());
+  if (const auto& c = each.against_baseline)
+    return text +
+           fmt::format("{:>11.3f}{:>15}   {}", c->speedup, interval_text(c->bounds), name_of(c->outcome));
+  return text + (!each.ranked  ? fmt::format("{:29}not ranked", "")
+                 : is_baseline ? fmt::format("{:29}baseline", "")
+                               : "");
+}
+
+inline std::string table_of(const study_plan& plan, std::span<const contest> sizes) {
+  std::size_t width = 13;
+  for (const contest& c : sizes) {
+    for (const contestant& each : c.all) width = std::max(width, label_of(plan, c, each).size());
+  }
+  std::string text = fmt::format(
+      "\n{}, {}\n{:>12}  {:<{}}     time µs       ±   within  between  launches   speed-up   95% interval   "
+      "verdict\n",
+      sizes[0].workload, counted(static_cast<std::size_t>(sizes[0].launched_ranks), "rank"), "size",
+      "configuration", width);
+  std::map<std::string, std::vector<std::string>> wins;
+  for (const contest& c : sizes) {
+    const bool compares = std::any_of(
+        c.all.begin(), c.all.end(), [](const contestant& each) { return each.against_baseline.has_value(); });
+    for (const contestant& each : c.all) {
+      text += fmt::format("{:>12}  {:<{}}{}\n", format_size(c.bytes), label_of(plan, c, each), width,
+                          figures_of(each, compares));
+      if (each.against_baseline && each.against_baseline->outcome == stats::verdict::faster)
+        wins[label_of(plan, c, each)].push_back(format_size(c.bytes));
+    }
+  }
+  for (const auto& [label, at] : wins) text += concat(label, " beats the baseline at ", join(at), ".\n");
+  return text;
+}
+
+inline std::string summary_text(const study_plan& plan, const study_summary& summary) {
+  std::string text;
+  const std::span all(summary.contests);
+  for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
+    while (end < all.size() && all[end].workload == all[first].workload &&
+           all[end].launched_ranks == all[first].launched_ranks)
+      ++end;
+    text += table_of(plan, all.subspan(first, end - first));
+  }
+  if (!all.empty())
+    text +=
+        "\n±: the 95% interval of the median over launches. within: one launch's own interval.\nbetween: "
+        "twice the standard deviation of the launches.\n";
+  for (const std::string& finding : summary.findings) text += finding + "\n";
+  return printable(text);
+}
+
+inline nlohmann::json summary_json(const study_plan& plan, const study_summary& summary) {
+  nlohmann::json rows = nlohmann::json::array();
+  for (const contest& c : summary.contests) {
+    for (const contestant& each : c.all) {
+      nlohmann::json& row = rows.emplace_back(nlohmann::json{{"name", each.name},
+                                                             {"bytes", c.bytes},
+                                                             {"launches", each.times.size()},
+                                                             {"ranked", each.ranked},
+                                                             {"wrong", each.wrong}});
+      for (const auto& [along, value] : plan.configuration_at(each.configuration).choices)
+        row["configuration"][along->name] = value;
+      if (each.wrong) continue;
+      const stats::summary time = stats::summarise(each.times);
+      row.update({{"time", time.median},
+                  {"p50_lo", time.bounds.low},
+                  {"p50_hi", time.bounds.high},
+                  {"within", stats::summarise(each.errors).median},
+                  {"between", variation_between(each.times)}});
+      if (each.against_baseline) put_comparison(row, *each.against_baseline);
+    }
+  }
+  return {{"collbench_study_format", study_format}, {"rows", rows}, {"findings", summary.findings}};
+}
+
+}  // namespace collbench::detail

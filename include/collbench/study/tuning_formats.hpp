@@ -1,0 +1,150 @@
+// Winners as Open MPI's rules file, the NCCL example tuner's file, and Intel MPI's variables.
+#pragma once
+
+#include <collbench/core/shell.hpp>
+#include <collbench/study/winners.hpp>
+
+namespace collbench::detail {
+
+struct open_mpi_collective {
+  std::string_view ours;
+  std::string_view theirs;
+  int id;
+  std::string_view
+      algorithms;  ///< In the order of their numbers, from 1. They are the same in versions 4 and 5.
+};
+
+inline constexpr std::array<open_mpi_collective, 10> open_mpi_collectives{{
+    {"all_gather", "allgather", 0, "linear bruck recursive_doubling ring neighbor two_proc sparbit"},
+    {"all_reduce", "allreduce", 2,
+     "basic_linear nonoverlapping recursive_doubling ring segmented_ring rabenseifner"},
+    {"all_to_all", "alltoall", 3, "linear pairwise modified_bruck linear_sync two_proc"},
+    {"barrier", "barrier", 6, "linear double_ring recursive_doubling bruck two_proc tree"},
+    {"broadcast", "bcast", 7,
+     "basic_linear chain pipeline split_binary_tree binary_tree binomial knomial scatter_allgather "
+     "scatter_allgather_ring"},
+    {"gather", "gather", 9, "basic_linear binomial linear_sync"},
+    {"reduce", "reduce", 11, "linear chain pipeline binary binomial in-order_binary rabenseifner"},
+    {"reduce_scatter", "reduce_scatter_block", 13,
+     "basic_linear recursive_doubling recursive_halving butterfly"},
+    {"scan", "scan", 14, "linear recursive_doubling"},
+    {"scatter", "scatter", 15, "basic_linear binomial linear_nb"},
+}};
+
+inline const open_mpi_collective* in_open_mpi(std::string_view collective) {
+  const auto* found = std::find_if(open_mpi_collectives.begin(), open_mpi_collectives.end(),
+                                   [&](const open_mpi_collective& c) { return c.ours == collective; });
+  return found == open_mpi_collectives.end() ? nullptr : found;
+}
+
+/// An algorithm is "NAME_OR_NUMBER SEGMENT_BYTES". A chain gets the fan-out that it had when it was forced.
+inline std::string open_mpi_rule(const open_mpi_collective& collective, std::size_t from,
+                                 const std::string& algorithm) {
+  if (algorithm.empty()) return fmt::format("{} 0 0 0\n", from);
+  const std::vector<std::string> parts = split(algorithm, ' ');
+  const std::vector<std::string> names = split(collective.algorithms, ' ');
+  for (std::size_t id = 1; id <= names.size(); ++id) {
+    if (parts[0] == names[id - 1] || parts[0] == concat(id))
+      return fmt::format("{} {} {} {}  # {}\n", from, id, names[id - 1] == "chain" ? 4 : 0,
+                         parse_size(parts[1]), names[id - 1]);
+  }
+  throw usage_error(
+      concat("the number of Open MPI's ", collective.theirs, " algorithm '", parts[0], "' is not known"));
+}
+
+/// Open MPI takes the last entry that is not above a size, so algorithm 0, its own choice, closes each range.
+inline std::string open_mpi_rules(const winners_by_group& winners) {
+  std::size_t collectives = 0;
+  std::string text;
+  for (const open_mpi_collective& collective : open_mpi_collectives) {
+    std::map<int, std::map<std::size_t, std::string>> by_ranks;
+    for (const auto& [group, ranges] : winners) {
+      // Looking up a rule costs some nanoseconds, so what has no winner gets none.
+      if (group.collective != collective.ours || !has_winner(ranges)) continue;
+      for (const int other : {1, group.ranks + 1})
+        by_ranks.try_emplace(other, std::map<std::size_t, std::string>{{0, ""}});
+      std::map<std::size_t, std::string>& rules = by_ranks[group.ranks] = {{0, ""}};
+      for (const winning_range& range : ranges) {
+        if (range.algorithm.empty()) continue;
+        rules[range.first] = range.algorithm;
+        rules[range.last + 1] = "";
+      }
+    }
+    if (by_ranks.empty()) continue;
+    ++collectives;
+    text += fmt::format("{}  # {}\n{}  # group sizes\n", collective.id, collective.theirs, by_ranks.size());
+    for (const auto& [ranks, rules] : by_ranks) {
+      text += fmt::format("{}  # ranks\n{}  # rules: from bytes, algorithm, fan-out, segment\n", ranks,
+                          rules.size());
+      for (const auto& [from, algorithm] : rules) text += open_mpi_rule(collective, from, algorithm);
+    }
+  }
+  return concat(collectives, "  # collectives\n", text);
+}
+
+/// The plugin gives one channel to whatever matches no line, and to -1. So the lines cover everything, and
+/// ask for 0 channels, which leaves their number to NCCL.
+inline std::string nccl_tuner_file(const winners_by_group& winners) {
+  std::string text = "# collective,min_bytes,max_bytes,algorithm,protocol,channels,nNodes,nRanks\n";
+  const auto line = [&](std::string_view collective, std::size_t first, std::size_t last,
+                        const std::string& choice, int hosts, int ranks) {
+    std::vector<std::string> parts = split(choice, ':');
+    for (const auto& [run_together, apart] :
+         {std::pair{"nvlstree", "nvls_tree"}, std::pair{"collnetdirect", "collnet_direct"},
+          std::pair{"collnetchain", "collnet_chain"}}) {
+      if (parts[0] == run_together) parts[0] = apart;
+    }
+    if (parts.size() != 2 || choice.find(',') != std::string::npos)
+      throw usage_error(concat("the results do not say which algorithm and protocol NCCL ran for ",
+                               collective, " at ", first, " bytes; that takes NCCL 2.27"));
+    text += fmt::format("{},{},{},{},{},0,{},{}\n", plain_name(collective), first, last, parts[0], parts[1],
+                        hosts, ranks);
+  };
+  for (const auto& [group, ranges] : winners) {
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      const winning_range& r = ranges[i];
+      const std::size_t first = i == 0 ? 0 : r.first;
+      const std::size_t end = i + 1 == ranges.size() ? largest_size : ranges[i + 1].first - 1;
+      // The first line that matches wins.
+      if (!r.algorithm.empty())
+        line(group.collective, r.first, r.last, r.algorithm, group.hosts, group.ranks);
+      line(group.collective, first, end, r.chosen, group.hosts, group.ranks);
+    }
+  }
+  text += "# Not measured: every other collective and group.\n";
+  for (const char* collective : {"all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce"}) {
+    line(collective, 0, 64_KiB, "ring:ll", -1, -1);
+    line(collective, 0, largest_size, "ring:simple", -1, -1);
+  }
+  return text;
+}
+
+inline std::string intel_mpi_variable(const std::string& collective) {
+  std::string name = "I_MPI_ADJUST_";
+  for (const char c : collective == "broadcast"        ? "bcast"
+                      : collective == "reduce_scatter" ? "reduce_scatter_block"
+                                                       : plain_name(collective))
+    name += static_cast<char>(std::toupper(c));
+  return name;
+}
+
+/// Intel MPI counts one block where there is a block for each rank, except in a reduction.
+inline std::string intel_mpi_exports(const winners_by_group& winners) {
+  std::map<std::string, std::vector<std::string>> conditions;
+  for (const auto& [group, ranges] : winners) {
+    const std::size_t blocks = contains({"all_gather", "all_to_all", "gather", "scatter"}, group.collective)
+                                   ? static_cast<std::size_t>(group.ranks)
+                                   : 1;
+    for (const winning_range& r : ranges) {
+      if (!r.algorithm.empty())
+        conditions[intel_mpi_variable(group.collective)].push_back(concat(
+            r.algorithm, ":", r.first / blocks, "-", r.last / blocks, "@", group.ranks, "-", group.ranks));
+    }
+  }
+  std::string text;
+  for (const auto& [variable, all] : conditions)
+    text += concat("export ", shell_word(variable), "=", shell_word(join(all, ";")), "\n");
+  return text;
+}
+
+}  // namespace collbench::detail
