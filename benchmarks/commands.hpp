@@ -7,4 +7,4 @@
 #include <vector>
 
 /// `words` follow the program's name. Nothing if they are for another command.
-std::optional<collbench::exit_status> run_study_command(const std::vector<std::string>& words);
+std::optional<collbench::exit_status> run_subcommand(const std::vector<std::string>& words);

@@ -11,8 +11,9 @@ int main(int argc, char** argv) {
     const std::string command = rest.empty() ? "" : rest[0];
     if (command == "topo") return topo_command().run(rest);
     if (command == "doctor") return doctor_command().run(rest);
-    if (const auto status = run_study_command(rest)) return *status;
-    return run_program({argv, argv + argc},
-                       "Other commands: topo, doctor, study, rerun, tune; each has its own --help.\n");
+    if (const auto status = run_subcommand(rest)) return *status;
+    return run_program(
+        {argv, argv + argc},
+        "Other commands: topo, doctor, study, rerun, tune, report, compare; each has its own --help.\n");
   });
 }

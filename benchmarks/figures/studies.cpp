@@ -1,4 +1,4 @@
-// Measures collbench study, rerun and tune. docs/figures.md quotes what this prints.
+// Measures collbench study, rerun, tune, report and compare. docs/figures.md quotes what this prints.
 #include <fmt/format.h>
 
 #include <collbench/stats/summary.hpp>
@@ -82,13 +82,58 @@ void rules(const std::string& ranks) {
                  .out);
 }
 
+/// The slower run is an unchanged one with its times multiplied.
+void gate(const std::string& ranks) {
+  const scratch_folder folder;
+  const auto sweep = [&] { return measure("collbench all_reduce --ranks " + ranks).file; };
+  std::map<std::string, int> counts;
+  for (int pair = 0; pair < 40; ++pair) {
+    written(folder / "old", sweep().dump());
+    nlohmann::json fresh = sweep();
+    for (const std::string kind : {"unchanged", "10% slower"}) {
+      const finished f = run(program("collbench compare --threshold 5% " + folder / "old" + " " +
+                                     written(folder / "new", fresh.dump())));
+      ++counts[kind + (occurrences(f.out, "not comparable: ") > 12 ? ", cores moved" : "") +
+               (f.status == 0 ? ": passes" : ": trips")];
+      for (nlohmann::json& row : fresh["benchmarks"]) {
+        for (const char* name : {"real_time", "p50_lo", "p50_hi"}) row[name] = row[name].get<double>() * 1.1;
+      }
+    }
+  }
+  for (const auto& [outcome, count] : counts) fmt::print("{}: {}\n", outcome, count);
+}
+
+/// One real sweep of 20 sizes, copied under other names.
+void rows(const std::string& ranks) {
+  const scratch_folder folder;
+  nlohmann::json file = measure("collbench all_reduce -e 4M -n 6 --ranks " + ranks).file;
+  const std::vector<std::string> parts = detail::split(file["benchmarks"].dump(2), '/');
+  file.erase("benchmarks");
+  for (const int count : {100'000, 1'000'000}) {
+    std::ofstream out(folder / "r.json");
+    const std::string head = file.dump();
+    out << head.substr(0, head.size() - 1) << ",\"benchmarks\":";
+    for (int copy = 0; copy < count / 20; ++copy) {
+      words renamed = parts;
+      std::replace(renamed.begin(), renamed.end(), std::string("inherit"), "b" + std::to_string(copy));
+      const std::string text = detail::join(renamed, "/");
+      out << (copy == 0 ? '[' : ',') << text.substr(1, text.size() - 2);
+    }
+    out << "]}" << std::flush;
+    const finished f = succeeded(program("collbench report " + folder / "r.json"));
+    fmt::print("{} rows in {} MB: {:.2f} s, {} MB of memory\n", count, out.tellp() / 1'000'000, f.seconds,
+               f.peak_bytes / 1'000'000);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const std::string&)> figures{
-      {"overhead", overhead}, {"resume", resume}, {"rerun", rerun}, {"rules", rules}};
+      {"overhead", overhead}, {"resume", resume}, {"rerun", rerun},
+      {"rules", rules},       {"gate", gate},     {"rows", rows}};
   if (argc != 3 || !figures.contains(argv[1]))
-    throw error("usage: studies overhead|resume|rerun|rules RANKS");
+    throw error("usage: studies overhead|resume|rerun|rules|gate|rows RANKS");
   figures.at(argv[1])(argv[2]);
 } catch (const std::exception& e) {
   std::fprintf(stderr, "%s\n", e.what());

@@ -147,7 +147,8 @@ TEST_CASE("Open MPI follows the rules that tune writes, at the sizes that they n
   nlohmann::json& row = m.file["benchmarks"][1];
   std::string name = row["run_name"];
   row.update({{"run_name", name.replace(name.find("ompi:ring"), 9, "ompi:two_proc")},
-              {"speedup", 1e9},
+              {"speedup", 3},
+              {"speedup_lo", 2},
               {"verdict", "faster"}});
   const scratch_folder folder;
   REQUIRE(run(program("collbench tune " + written(folder / "r.json", m.file.dump()) + " --out " +

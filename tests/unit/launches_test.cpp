@@ -24,6 +24,13 @@ TEST_CASE("the cut of the rank sum is one above the tables' critical value") {
   CHECK(rank_sum_cut(40, 40, 0.05) == 596);
 }
 
+TEST_CASE("quantiles are the tables'") {
+  CHECK(normal_quantile(0.025) == Approx(1.959964));
+  CHECK(normal_quantile(1e-6) == Approx(4.753424));
+  CHECK(student_quantile(0.025, 3) == Approx(3.182).epsilon(0.01));
+  CHECK(student_quantile(0.001, 9) == Approx(4.297).epsilon(0.01));
+}
+
 TEST_CASE("the k-th ratio is that of the sorted list of all ratios") {
   std::mt19937_64 random(1);
   for (int round = 0; round < 50; ++round) {
@@ -48,9 +55,9 @@ TEST_CASE("intervals across launches hold the truth 95 times in 100, and no more
     const comparison c = compare_launches(baseline, launches_around(1, 10, random), 1, 0.02);
     ratio_held += c.bounds.low <= 1.15 && c.bounds.high >= 1.15 ? 1 : 0;
     found_faster += c.outcome == verdict::faster ? 1 : 0;
-    const interval expected = prediction_interval(baseline);
-    const double next = launches_around(1.15, 1, random)[0];
-    launch_held += expected.low <= next && expected.high >= next ? 1 : 0;
+    const std::vector<double> next = launches_around(1.15, 1, random);
+    launch_held +=
+        std::abs(std::log(next[0] / mean(baseline))) < log_ratio_reach(baseline, next, 0.05) ? 1 : 0;
   }
   CHECK(ratio_held == Approx(1900).margin(35));
   CHECK(launch_held == Approx(1900).margin(35));

@@ -21,8 +21,8 @@ TEST_CASE("includes point one way") {
       {"results", "core stats"},
       {"runner", "core collective topology binding memory fixture stats platform results study"},
       {"study", "core stats platform results"},
-      {"report", "core stats results study"},
-      {"commands", "core stats platform results runner study report"},
+      {"report", "core stats collective results study"},
+      {"commands", "core stats platform results runner inspect study report"},
       {"inspect", "core binding fixture platform results runner"}};
   const std::filesystem::path root = COLLBENCH_SOURCE_DIR "/include/collbench";
   const std::string prefix = "#include <collbench/";

@@ -1,7 +1,7 @@
 #include <collbench/binding/sharing.hpp>
 #include <collbench/platform/host_map.hpp>
+#include <collbench/results/pair_summary.hpp>
 #include <collbench/runner/groups.hpp>
-#include <collbench/runner/pair_summary.hpp>
 #include <collbench/runner/policy_choices.hpp>
 #include <random>
 #include <set>

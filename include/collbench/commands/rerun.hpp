@@ -5,30 +5,11 @@
 #include <collbench/results/differences.hpp>
 #include <collbench/runner/option_table.hpp>
 #include <collbench/study/carry_out.hpp>
+#include <collbench/study/change.hpp>
 #include <collbench/study/plan_for_command.hpp>
 #include <iostream>
 
 namespace collbench::detail {
-
-/// The new time over the old, with the 95% interval of that ratio.
-struct change {
-  double ratio = 1;
-  stats::interval bounds;
-
-  /// Unless it is proven to differ by more than the precision.
-  [[nodiscard]] bool reproduced() const {
-    return bounds.low <= 1 + study_precision && bounds.high >= 1 / (1 + study_precision);
-  }
-
-  /// A few old launches are held against where the new launches say that as many fall.
-  static change between(const std::vector<double>& old, const std::vector<double>& fresh) {
-    const stats::comparison c = stats::compare_launches(fresh, old, 1, study_precision);
-    if (old.size() >= 4 && c.bounds.bounded()) return {c.speedup, c.bounds};
-    const stats::interval expected = stats::prediction_interval(fresh, old.size());
-    const double then = stats::summarise(old).median;
-    return {c.speedup, {expected.low / then, expected.high / then}};
-  }
-};
 
 class rerun_command {
  public:
@@ -76,23 +57,12 @@ class rerun_command {
     return table;
   }
 
-  static std::optional<nlohmann::json> first_context(const study_folder& folder) {
-    const std::vector<std::size_t> order = folder.plan().order();
-    const launch_record* first = nullptr;
-    for (const launch_record& record : folder.records()) {
-      if (record.failure.empty() && (first == nullptr || order[record.launch] < order[first->launch]))
-        first = &record;
-    }
-    if (first == nullptr) return std::nullopt;
-    return results_file::read(folder.file_of(first->launch, "json")).context;
-  }
-
   void load_study(const std::string& path) {
     study_folder folder(path);
     folder.open_to_read();
     plan_ = folder.plan();
     old_ = summarise_study(folder);
-    context_ = first_context(folder);
+    context_ = folder.first_context();
   }
 
   void load_run(const std::string& path) {
@@ -115,7 +85,14 @@ class rerun_command {
     }
     study_plan once = plan_;
     once.launches = 1;
-    old_ = summariser(once, {{0, "", 0, {}, 0, 1, file.rows}}).finish();
+    old_ = summariser(once, {{0, "", 0, {}, 0, 1, launch_rows(file)}}).finish();
+    std::map<std::string, std::vector<double>> launch_times;
+    for (const auto& [name, measured] : file.cases) launch_times[name] = measured.launch_times;
+    for (contest& c : old_.contests) {
+      for (contestant& each : c.all) {
+        if (!launch_times[each.name].empty()) each.times = launch_times[each.name];
+      }
+    }
     context_ = file.context;
   }
 
@@ -165,9 +142,9 @@ class rerun_command {
   }
 
   void print_differences(const study_folder& folder) const {
-    const std::optional<nlohmann::json> now = first_context(folder);
-    if (!context_ || !now) return;
-    const std::vector<std::string> lines = differences_between(*context_, *now);
+    const nlohmann::json now = folder.first_context();
+    if (context_.is_null() || now.is_null()) return;
+    const std::vector<std::string> lines = differences_between(context_, now);
     fmt::print("{}", printable(lines.empty() ? "Nothing that is recorded differs here.\n"
                                              : concat("What differs here:\n  ", join(lines, "\n  "), "\n")));
   }
@@ -191,18 +168,23 @@ class rerun_command {
         text += fmt::format("{:>12}{:>12}", format_size(c.bytes),
                             microseconds(stats::summarise(old.times).median));
         const auto found = again.find({old.configuration, old.name});
-        if (found == again.end() || found->second->wrong || found->second->times.size() < 3) {
+        if (found == again.end() || found->second->wrong || found->second->times.size() < 4) {
           text += fmt::format("{:36}   {:<14}  {}\n", "",
                               found != again.end() && found->second->wrong ? "WRONG" : "MISSING",
                               label_of(plan_, c, old));
           continue;
         }
-        const change by = change::between(old.times, found->second->times);
-        reproduced += by.reproduced() ? 1U : 0U;
-        text += fmt::format("{:>12}{:>9.3f}{:>15}   {:<14}  {}\n",
-                            microseconds(stats::summarise(found->second->times).median), by.ratio,
-                            interval_text(by.bounds), by.reproduced() ? "reproduced" : "NOT REPRODUCED",
-                            label_of(plan_, c, old));
+        const result then = result_of(c, old);
+        const result now = result_of(c, *found->second);
+        const change by = change::between(then, now);
+        // Unless it is proven to differ by more than the precision.
+        const bool agrees =
+            by.bounds.low <= 1 + study_precision && by.bounds.high >= 1 / (1 + study_precision);
+        reproduced += agrees ? 1U : 0U;
+        text += fmt::format("{:>12}{:>9.3f}{:>15}   {:<14}  {}{}\n", microseconds(now.time()), by.ratio,
+                            interval_text(by.bounds), agrees ? "reproduced" : "NOT REPRODUCED",
+                            label_of(plan_, c, old),
+                            !agrees && cores_moved(then, now) ? "; " + cores_text(then, now) : "");
       }
     }
     fmt::print("{}\n{} of {} reproduced.\n", printable(text + join(fresh.findings, "\n")), reproduced,
@@ -215,7 +197,7 @@ class rerun_command {
 
   study_plan plan_;
   study_summary old_;
-  std::optional<nlohmann::json> context_;
+  nlohmann::json context_;
   std::string program_;
   std::string launcher_;
   std::string out_;

@@ -44,25 +44,20 @@ class tune_command {
     contests_ = summarise_study(folder).contests;
   }
 
-  /// One launch's own verdicts stand. Its interval for a speed-up is taken as wide as both times' together.
+  /// The file's own verdicts stand.
   void load_run(const std::string& path) {
     const results_file file = results_file::read(path);
     std::set<std::string> hosts;
-    std::map<std::string, const stored_row*> row_of;
+    std::map<std::string, const result*> by_name;
     for (const nlohmann::json& rank : file.ours().at("ranks")) hosts.insert(rank.value("host", ""));
-    for (const stored_row& row : file.rows) row_of[row.name] = &row;
+    for (const auto& [name, measured] : file.cases) by_name[name] = &measured;
     plan_.launches = 1;
     plan_.axes = {{"ranks", "ranks", {concat(file.ours().at("ranks").size())}}};
-    contests_ =
-        summariser(plan_, {{0, "", 0, {}, 0, static_cast<int>(hosts.size()), file.rows}}).finish().contests;
+    contests_ = summariser(plan_, {{0, "", 0, {}, 0, static_cast<int>(hosts.size()), launch_rows(file)}})
+                    .finish()
+                    .contests;
     for (contest& c : contests_) {
-      for (contestant& each : c.all) {
-        const stored_row& row = *row_of.at(each.name);
-        const double reach = 1 + row.error + row_of.at(c.all[0].name)->error;
-        if (row.verdict == "faster")
-          each.against_baseline = {
-              row.speedup, {row.speedup / reach, row.speedup * reach}, stats::verdict::faster};
-      }
+      for (contestant& each : c.all) each.against_baseline = by_name.at(each.name)->estimate.against_baseline;
     }
   }
 

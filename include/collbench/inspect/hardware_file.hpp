@@ -1,6 +1,7 @@
 // Hardware from a file of any of the three kinds, completed by what the user says about it.
 #pragma once
 
+#include <collbench/core/text_file.hpp>
 #include <collbench/inspect/from_hwloc.hpp>
 #include <collbench/inspect/from_nccl_xml.hpp>
 #include <collbench/inspect/from_nvidia_smi.hpp>
@@ -39,6 +40,15 @@ inline hardware hardware_from_text(std::string text) {
   if (first != std::string::npos && text[first] == '<') return hardware_from_xml(text);
   if (std::optional<hardware> table = nvidia_smi_reader::read(text)) return *table;
   throw usage_error("it is neither hwloc's XML, nor NCCL's, nor the output of nvidia-smi topo -m");
+}
+
+inline hardware hardware_from_file(const std::string& path) {
+  const std::string text = read_text_file(path, 64_MiB);
+  try {
+    return hardware_from_text(text);
+  } catch (const usage_error& e) {
+    throw usage_error(concat(path, ": ", e.what()));
+  }
 }
 
 /// What a file may leave out.

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <collbench/binding/sharing.hpp>
-#include <collbench/core/text_file.hpp>
-#include <collbench/inspect/hardware_file.hpp>
+#include <collbench/inspect/hardware_options.hpp>
 #include <collbench/inspect/hardware_text.hpp>
 #include <collbench/runner/option_table.hpp>
 #include <numeric>
@@ -49,20 +48,7 @@ class topo_command {
                 [this](text v) { input_ = v; });
     table.value("synthetic", "TEXT", "Or a machine in hwloc's words: 'pack:2 l3:4 core:8 pu:2'",
                 [this](text v) { synthetic_ = v; });
-    table.value("nvlink", "0-5",
-                "Where the file does not say: 1 P100, 2 V100, 3 A100, 4 H100, 5 B200, 0 none",
-                [this](text v) { hints_.nvlink = static_cast<int>(parse_whole(v, 0, 5)); });
-    table.value("pcie", "GENxWIDTH", "Likewise for the GPUs' slots: 4x16, or 4", [this](text v) {
-      const std::vector<std::string> parts = split(plain_name(v), 'x');
-      hints_.pcie = pcie_link::of(static_cast<int>(parse_whole(parts[0], 1, 6)),
-                                  parts.size() > 1 ? static_cast<int>(parse_whole(parts.back(), 1, 32)) : 16);
-    });
-    table.value("nic", "RATE", "Likewise for each NIC: EDR, HDR, NDR or 100Gbit/s", [this](text v) {
-      hints_.nic_rate = parse_rate(same_name(v, "edr")   ? "100Gb/s"
-                                   : same_name(v, "hdr") ? "200Gb/s"
-                                   : same_name(v, "ndr") ? "400Gb/s"
-                                                         : v);
-    });
+    add_hardware_options(table, hints_);
     table.value("ranks", "N", "Place this many ranks, and use as many GPUs",
                 [this](text v) { ranks_ = static_cast<int>(parse_whole(v, 1, most_cpus)); });
     table.list("binding", "With these bindings [compact]",
@@ -75,12 +61,7 @@ class topo_command {
 
   [[nodiscard]] hardware load() const {
     if (input_.empty()) return hardware_from({.with_devices = true, .synthetic = synthetic_});
-    const std::string text = read_text_file(input_, 64_MiB);
-    try {
-      return hardware_from_text(text);
-    } catch (const usage_error& e) {
-      throw usage_error(concat(input_, ": ", e.what()));
-    }
+    return hardware_from_file(input_);
   }
 
   [[nodiscard]] std::size_t gpus_in_use(const hardware& host) const {

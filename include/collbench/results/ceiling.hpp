@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <collbench/core/hardware.hpp>
 #include <collbench/results/figures.hpp>
 #include <limits>
@@ -136,14 +137,14 @@ inline ceiling ceiling_of_network(const std::vector<nic_device>& nics, const hos
 /// "235 GB/s is 78% of the ceiling ..."
 inline std::string judgement(const ceiling& bound, double busbw) {
   const plausibility verdict = bound.of(busbw);
-  return fmt::format(
-      "{}{} GB/s is {:.0f}% of the ceiling of {} GB/s, from {}{}.",
-      verdict == plausibility::impossible ? "IMPOSSIBLE: " : "", gigabytes_a_second(busbw),
-      100 * busbw / bound.rate, gigabytes_a_second(bound.rate), bound.source,
-      verdict == plausibility::in_switch
-          ? concat("; possible with reduction in the switch, up to ", gigabytes_a_second(bound.limit))
-      : verdict == plausibility::impossible ? "; the data cannot all have crossed those links"
-                                            : "");
+  return fmt::format("{}{} GB/s is {:.0f}% of the ceiling of {} GB/s, from {}{}.",
+                     verdict == plausibility::impossible ? "IMPOSSIBLE: " : "", gigabytes_a_second(busbw),
+                     100 * busbw / bound.rate, gigabytes_a_second(bound.rate), bound.source,
+                     verdict == plausibility::in_switch
+                         ? concat("; possible with reduction in the switch",
+                                  std::isinf(bound.limit) ? "" : ", up to " + gigabytes_a_second(bound.limit))
+                     : verdict == plausibility::impossible ? "; the data cannot all have crossed those links"
+                                                           : "");
 }
 
 }  // namespace collbench::detail

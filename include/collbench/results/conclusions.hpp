@@ -51,7 +51,7 @@ inline std::string by_size_range(const std::vector<table_row>& rows,
 
 /// Of those that beat the baseline, all whose intervals reach the best one's. Failing that, the baseline
 /// with those that are not proven slower.
-inline std::string winners(const table_row& row) {
+inline std::vector<std::string> fastest_in(const table_row& row) {
   double bar = 0;
   for (const labelled_result& r : row) {
     const auto& c = r.measured.estimate.against_baseline;
@@ -65,8 +65,12 @@ inline std::string winners(const table_row& row) {
       names.push_back(r.label);
     }
   }
-  if (row.size() == 1) return {};
-  return names.size() == row.size() ? "no winner" : join(names, " or ");
+  return names;
+}
+
+inline std::string winners(const table_row& row) {
+  const std::vector<std::string> names = fastest_in(row);
+  return row.size() == 1 ? "" : names.size() == row.size() ? "no winner" : join(names, " or ");
 }
 
 /// The time at the smallest size and the peak bus bandwidth, of the best member at each.
@@ -104,8 +108,9 @@ inline std::vector<std::string> curve_lines(const std::vector<table_row>& rows) 
   std::map<std::string, std::vector<result>> series;
   for (const table_row& row : rows) {
     for (const labelled_result& r : row) {
-      add_once(labels, r.label);
-      if (r.measured.ranks > 1) series[r.label].push_back(r.measured);
+      const auto [entry, added] = series.try_emplace(r.label);
+      if (added) labels.push_back(r.label);
+      if (r.measured.ranks > 1) entry->second.push_back(r.measured);
     }
   }
   std::vector<std::string> lines;
@@ -166,33 +171,44 @@ inline std::vector<std::string> group_lines(const std::vector<table_row>& rows) 
       most->first, most->second.size(), counted(cases, "case"), stats::summarise(most->second).median)};
 }
 
-inline std::vector<std::string> conclusions(const std::vector<table_row>& rows, bool pipelined) {
+/// Each challenger against its baseline, and who wins where.
+inline std::vector<std::string> verdict_lines(const std::vector<table_row>& rows) {
   std::vector<std::string> lines;
-  if (rows.empty()) return lines;
-  std::vector<std::pair<std::string, std::string>> pairings;
+  std::map<std::string, std::vector<std::string_view>> verdicts;
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    for (const labelled_result& r : rows[at]) {
+      const auto& c = r.measured.estimate.against_baseline;
+      if (!c) continue;
+      const auto [entry, added] =
+          verdicts.try_emplace(concat(r.label, " against ", rows[at].front().label), rows.size());
+      if (added) lines.push_back(entry->first);
+      entry->second[at] = name_of(c->outcome);
+    }
+  }
+  for (std::string& line : lines) {
+    const std::vector<std::string_view>& by_row = verdicts.at(line);
+    line += concat(": ",
+                   by_size_range(rows,
+                                 [&](const table_row& row) {
+                                   return std::string(by_row[static_cast<std::size_t>(&row - rows.data())]);
+                                 }),
+                   ".");
+  }
+  if (lines.size() > 1) lines.push_back(concat("Fastest: ", by_size_range(rows, winners), "."));
+  return lines;
+}
+
+inline std::vector<std::string> conclusions(const std::vector<table_row>& rows, bool pipelined) {
+  if (rows.empty()) return {};
+  std::vector<std::string> lines = verdict_lines(rows);
   std::map<int, std::size_t> times_slowest;
   std::size_t cases = 0;
   for (const table_row& row : rows) {
     for (const labelled_result& r : row) {
       ++cases;
       if (r.measured.slowest_rank) ++times_slowest[*r.measured.slowest_rank];
-      if (r.measured.estimate.against_baseline) add_once(pairings, {r.label, row.front().label});
     }
   }
-  for (const auto& pairing : pairings) {
-    lines.push_back(concat(pairing.first, " against ", pairing.second, ": ",
-                           by_size_range(rows,
-                                         [&](const table_row& row) {
-                                           for (const labelled_result& r : row) {
-                                             const auto& c = r.measured.estimate.against_baseline;
-                                             if (c && std::pair(r.label, row.front().label) == pairing)
-                                               return std::string(name_of(c->outcome));
-                                           }
-                                           return std::string();
-                                         }),
-                           "."));
-  }
-  if (pairings.size() > 1) lines.push_back(concat("Fastest: ", by_size_range(rows, winners), "."));
   for (const auto& [rank, times] : times_slowest) {
     if (2 * times > cases)
       lines.push_back(concat("Rank ", rank, " was consistently the slowest, in ", times, " of ",

@@ -54,6 +54,8 @@ struct result {
   std::string slowest_group{};         ///< Its ranks.
   double group_spread = 1;             ///< The slowest group's time over the fastest one's.
   ceiling bound{};
+  double core_latency = 0;             ///< Between the first two ranks' cores, where that was measured.
+  std::vector<double> launch_times{};  ///< Where the estimate is across launches.
   std::vector<std::vector<double>> by_rank{};  ///< Each rank's samples, if they were asked for.
 
   [[nodiscard]] double time() const { return estimate.time.median; }

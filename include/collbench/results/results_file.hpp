@@ -1,22 +1,47 @@
 // Reads a results file.
 #pragma once
 
+#include <charconv>
 #include <collbench/core/text_file.hpp>
-#include <collbench/results/result.hpp>
-#include <map>
-#include <nlohmann/json.hpp>
+#include <collbench/results/conclusions.hpp>
+#include <collbench/results/json_stream.hpp>
+#include <unordered_map>
 
 namespace collbench::detail {
 
-/// A measured row, or a wrong one without a time.
-struct stored_row {
+inline constexpr std::size_t longest_results = 1_GiB;
+
+struct stored_case {
   std::string name;
-  int ranks = 0;
-  double time = 0;     ///< The median over its repetitions, in seconds.
-  double error = 0;    ///< The reach of its interval, as a share of the time.
-  double speedup = 0;  ///< Over its baseline; 0 outside a comparison.
-  std::string verdict{};
-  std::string chosen{};
+  result measured;
+};
+
+/// Keeps cases in their order, and lets one repetition stand for each.
+class case_collector {
+ public:
+  void add(std::string name, result measured) {
+    const auto [entry, added] = index_of_.try_emplace(name, cases_.size());
+    if (added) {
+      cases_.push_back({std::move(name), std::move(measured)});
+    } else {
+      repetitions_[entry->second].push_back(std::move(measured));
+    }
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const { return index_of_.contains(name); }
+
+  std::vector<stored_case> take() {
+    for (auto& [index, others] : repetitions_) {
+      others.push_back(cases_[index].measured);
+      cases_[index].measured = representative(others);
+    }
+    return std::move(cases_);
+  }
+
+ private:
+  std::vector<stored_case> cases_;
+  std::unordered_map<std::string, std::size_t> index_of_;
+  std::map<std::size_t, std::vector<result>> repetitions_;
 };
 
 inline double seconds_of(const nlohmann::json& row) {
@@ -29,7 +54,7 @@ inline double seconds_of(const nlohmann::json& row) {
 
 struct results_file {
   nlohmann::json context;
-  std::vector<stored_row> rows;
+  std::vector<stored_case> cases;  ///< Measured or wrong. Plain BENCHMARK()s are left out.
   bool completed = false;
   int status = 1;
   std::string reason;
@@ -37,47 +62,102 @@ struct results_file {
   [[nodiscard]] const nlohmann::json& ours() const { return context.at("collbench"); }
 
   static results_file read(const std::string& path) {
+    return from_text(path, read_text_file(path, longest_results));
+  }
+
+  static results_file from_text(const std::string& path, std::string_view text) {
+    nlohmann::json all;
+    case_collector cases;
     try {
-      return from(nlohmann::json::parse(read_text_file(path, 1_GiB)), path);
+      stream_json(text, "benchmarks", all, [&](const nlohmann::json& row) {
+        // A file whose keys were sorted has its context last.
+        if (all.contains("context")) require_known_format(path, all);
+        take(row, cases);
+      });
+      require_known_format(path, all);
+      const nlohmann::json& run = all.at("collbench_run");
+      results_file file{all.at("context"), cases.take(), run.at("completed"), run.at("status"),
+                        run.at("reason")};
+      if (!file.ours().at("ranks").is_array()) throw usage_error(path + " does not list its ranks");
+      return file;
     } catch (const nlohmann::json::exception& e) {
-      throw usage_error(concat(path, " is not a whole results file: ", e.what()));
+      throw usage_error(concat(path, " is damaged or cut short: ", e.what()));
     }
   }
 
  private:
-  static results_file from(const nlohmann::json& all, const std::string& path) {
-    if (const int format = all.at("context").at("collbench_format"); format > results_format)
+  static void require_known_format(const std::string& path, const nlohmann::json& all) {
+    if (!all.contains("context") || !all["context"].contains("collbench_format"))
+      throw usage_error(path + " is JSON, but not collbench's: it has no context.collbench_format");
+    if (const int format = all["context"]["collbench_format"]; format > results_format)
       throw usage_error(
           concat(path, " has format ", format, ", which is newer than this collbench's ", results_format));
-    const nlohmann::json& run = all.at("collbench_run");
-    results_file file{all.at("context"), {}, run.at("completed"), run.at("status"), run.at("reason")};
-    std::map<std::string, std::size_t> index_of;
-    std::vector<std::vector<stored_row>> repetitions;
-    for (const nlohmann::json& row : all.at("benchmarks")) {
-      const bool wrong = row.value("error_occurred", false);
-      const bool counts = row.value("aggregate_name", "median") == "median";
-      if (!wrong && (!row.contains("p50_lo") || !counts)) continue;
-      const auto [entry, added] = index_of.try_emplace(row.at("run_name"), repetitions.size());
-      if (added) repetitions.emplace_back();
-      repetitions[entry->second].push_back(wrong ? stored_row{entry->first} : measured(row));
-    }
-    for (std::vector<stored_row>& of_case : repetitions) {
-      std::sort(of_case.begin(), of_case.end(),
-                [](const stored_row& a, const stored_row& b) { return a.time < b.time; });
-      file.rows.push_back(of_case[of_case[0].time == 0 ? 0 : of_case.size() / 2]);
-    }
-    return file;
   }
 
-  static stored_row measured(const nlohmann::json& row) {
-    const double time = seconds_of(row);
-    return {row.at("run_name"),
-            row.at("ranks").get<int>(),
-            time,
-            stats::interval{row.at("p50_lo"), row.at("p50_hi")}.reach(time) / time,
-            row.value("speedup", 0.0),
-            row.value("verdict", ""),
-            row.value("chosen", "")};
+  static void take(const nlohmann::json& row, case_collector& cases) {
+    std::string name = row.at("run_name");
+    if (row.value("error_occurred", false)) {
+      cases.add(std::move(name), {.ended = fate::wrong, .reason = row.value("error_message", "")});
+      return;
+    }
+    // The median of the repetitions counts only where they themselves were not written.
+    const std::string aggregate = row.value("aggregate_name", "");
+    if (row.contains("p50_lo") && (aggregate.empty() || (aggregate == "median" && !cases.has(name))))
+      cases.add(name, measured(name, row));
+  }
+
+  static std::size_t whole(const nlohmann::json& row, const char* name, double most) {
+    return static_cast<std::size_t>(std::clamp(row.at(name).get<double>(), 0.0, most));
+  }
+
+  static result measured(const std::string& name, const nlohmann::json& row) {
+    result r{.calls = whole(row, "iterations", 1e18),
+             .bytes = whole(row, "bytes", 1e18),
+             .ranks = static_cast<int>(whole(row, "ranks", 1e9)),
+             .baseline = row.value("baseline", ""),
+             .chosen = row.value("chosen", "")};
+    r.estimate.time = {seconds_of(row),
+                       {row.at("p50_lo"), row.at("p50_hi")},
+                       row.at("mean"),
+                       row.at("p99"),
+                       whole(row, "samples", 1e18)};
+    if (!(r.time() > 0)) throw usage_error(concat("the time of ", name, " is not positive"));
+    r.estimate.converged = row.at("converged") == 1;
+    if (const double algbw = row.at("algbw"); algbw > 0) r.bus_factor = row.at("busbw").get<double>() / algbw;
+    if (row.value("speedup", 1.0) != 1 || row.contains("verdict"))
+      r.estimate.against_baseline = comparison_in(row);
+    r.bound.rate = row.value("ceiling", 0.0);
+    r.bound.source = row.value("ceiling_source", "");
+    r.core_latency = row.value("core_latency", 0.0);
+    r.launch_times = row.value("launch_times", std::vector<double>{});
+    if (!std::all_of(r.launch_times.begin(), r.launch_times.end(), [](double time) { return time > 0; }))
+      throw usage_error(concat("a launch's time of ", name, " is not positive"));
+    if (!r.launch_times.empty()) r.estimate.time.samples = r.launch_times.size();
+    // The file has the verdict on the ceiling, and not the limit that led to it.
+    const std::string plausible = row.value("plausibility", "");
+    r.bound.switch_reduces = plausible == "in_switch";
+    if (plausible == "impossible") r.bound.limit = r.bound.rate;
+    if (!row.contains("group_times")) return r;
+    for (const nlohmann::json& group : row["group_times"])
+      r.by_group.push_back({ends_of(group.at("ranks")), group.at("time")});
+    return r;
+  }
+
+  static stats::comparison comparison_in(const nlohmann::json& row) {
+    stats::comparison c{.speedup = row.at("speedup"), .bounds = {}};
+    if (row.contains("speedup_lo")) c.bounds = {row["speedup_lo"], row.at("speedup_hi")};
+    for (const auto v : {stats::verdict::faster, stats::verdict::slower, stats::verdict::same}) {
+      if (row.value("verdict", "") == name_of(v)) c.outcome = v;
+    }
+    return c;
+  }
+
+  /// The first and the last of ranks such as "0-3,8", which are all that a pair has.
+  static std::vector<int> ends_of(const std::string& ranks) {
+    std::vector<int> ends(2);
+    std::from_chars(ranks.data(), ranks.data() + ranks.size(), ends[0]);
+    std::from_chars(ranks.data() + (ranks.find_last_of(",-") + 1), ranks.data() + ranks.size(), ends[1]);
+    return ends;
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <collbench/runner/option_table.hpp>
+#include <collbench/runner/options.hpp>
 
 namespace collbench::detail {
 

@@ -121,6 +121,7 @@ class json_sink final : public sink {
       entry["ceiling_source"] = r.bound.source;
       entry["plausibility"] = name_of(r.bound.of(r.busbw()));
     }
+    if (r.core_latency > 0) entry["core_latency"] = r.core_latency;
     if (r.slowest_rank) entry["slowest_rank"] = *r.slowest_rank;
     if (!r.chosen.empty()) entry["chosen"] = r.chosen;
     if (!r.baseline.empty()) entry["baseline"] = r.baseline;

@@ -3,6 +3,7 @@
 
 #include <collbench/fixture/tables.hpp>
 #include <collbench/platform/control_plane.hpp>
+#include <collbench/platform/core_probe.hpp>
 #include <collbench/platform/watchdog.hpp>
 #include <collbench/results/ceiling.hpp>
 #include <collbench/runner/comparison_set.hpp>
@@ -19,6 +20,7 @@ struct team {
   std::unique_ptr<communicator> everyone{};  ///< All groups together, in world order.
   std::unique_ptr<communicator> group{};
   std::unique_ptr<communicator> group_on_host{};
+  std::unique_ptr<core_probe> cores{};
   bool spans_hosts = false;  ///< Any of the groups.
   std::map<std::string, connection> connections{};
   std::map<std::string, ceiling> ceilings{};
@@ -70,6 +72,7 @@ class stage {
     t.group = t.everyone->split(mine.group, mine.position);
     t.group->share_locations(at);
     t.group_on_host = t.group->on_this_host();
+    t.cores = std::make_unique<core_probe>(*t.group_on_host);
     t.spans_hosts = t.everyone->largest(t.group_on_host->size() < t.group->size() ? 1 : 0).value != 0;
     return t;
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <collbench/results/conclusions.hpp>
-#include <collbench/runner/pair_summary.hpp>
+#include <collbench/results/pair_summary.hpp>
 #include <collbench/runner/plan.hpp>
 #include <collbench/runner/table_format.hpp>
 #include <span>

@@ -7,11 +7,13 @@ namespace collbench::stats {
 
 /// The x beyond which a normal distribution has `tail`.
 inline double normal_quantile(double tail) {
-  double low = 0;
-  double high = 40;
-  for (int step = 0; step < 60; ++step)
-    (std::erfc((low + high) / 2 / std::numbers::sqrt2) / 2 > tail ? low : high) = (low + high) / 2;
-  return low;
+  // Newton's method on the tail's logarithm, which is nearly a parabola.
+  double x = std::sqrt(-2 * std::log(tail));
+  for (int step = 0; step < 5; ++step) {
+    const double beyond = std::erfc(x / std::numbers::sqrt2) / 2;
+    x += std::log(beyond / tail) * beyond * std::sqrt(2 * std::numbers::pi) * std::exp(x * x / 2);
+  }
+  return x;
 }
 
 /// How many of the m x n pairs may be cut from either end so that Mann and Whitney's interval still misses
@@ -53,22 +55,29 @@ inline double kth_ratio(std::span<const double> above, std::span<const double> b
   return high;
 }
 
+/// From the k-th smallest ratio to the k-th largest; unbounded for k = 0.
+inline interval between_ratios(std::span<const double> above, std::span<const double> below, std::size_t k) {
+  return k == 0 ? interval{}
+                : interval{kth_ratio(above, below, k),
+                           kth_ratio(above, below, above.size() * below.size() + 1 - k)};
+}
+
+/// Mann and Whitney's interval for the ratio of two sorted samples. Too few values leave it unbounded.
+inline interval ratio_interval(std::span<const double> above, std::span<const double> below, double risk) {
+  return between_ratios(above, below, rank_sum_cut(above.size(), below.size(), risk));
+}
+
 /// The median of all ratios of a baseline's launch to a challenger's (Hodges and Lehmann). The verdict
-/// shares a risk of 5% among the challengers. Too few launches leave the interval unbounded.
+/// shares a risk of 5% among the challengers.
 inline comparison compare_launches(const std::vector<double>& baseline, const std::vector<double>& challenger,
                                    std::size_t challengers, double precision) {
   const std::vector<double> above = sorted(baseline);
   const std::vector<double> below = sorted(challenger);
-  const std::size_t pairs = above.size() * below.size();
-  const auto cut_at = [&](std::size_t k) {
-    return k == 0 ? interval{} : interval{kth_ratio(above, below, k), kth_ratio(above, below, pairs + 1 - k)};
-  };
-  const interval middle = cut_at((pairs + 1) / 2);
+  const interval middle = between_ratios(above, below, (above.size() * below.size() + 1) / 2);
   const double speedup = std::sqrt(middle.low * middle.high);
-  return {
-      speedup, cut_at(rank_sum_cut(above.size(), below.size(), 0.05)),
-      verdict_from(cut_at(rank_sum_cut(above.size(), below.size(), 0.05 / static_cast<double>(challengers))),
-                   speedup, precision)};
+  return {speedup, ratio_interval(above, below, 0.05),
+          verdict_from(ratio_interval(above, below, 0.05 / static_cast<double>(challengers)), speedup,
+                       precision)};
 }
 
 /// For contenders that met in each launch: the median of their speed-ups, which what differs between launches
@@ -81,18 +90,28 @@ inline comparison compare_within_launches(const std::vector<double>& speedups, s
                        precision)};
 }
 
-/// Where the mean of `further` launches falls with 95% probability, if the logarithms of the times are
-/// normal.
-inline interval prediction_interval(const std::vector<double>& times, std::size_t further = 1) {
-  if (times.size() < 3) return {};
-  std::vector<double> logs = times;
-  for (double& value : logs) value = std::log(value);
-  // Student's quantile, within 2% from two degrees of freedom on.
-  const auto freedom = static_cast<double>(times.size() - 1);
-  const double t = 1.96 + 2.37 / freedom + 2.82 / (freedom * freedom) + 3.5 / (freedom * freedom * freedom);
-  const double reach = t * standard_deviation(logs) *
-                       std::sqrt(1 / static_cast<double>(further) + 1 / static_cast<double>(times.size()));
-  return {std::exp(mean(logs) - reach), std::exp(mean(logs) + reach)};
+/// Student's quantile, by Cornish and Fisher's series. It holds from three degrees of freedom on.
+inline double student_quantile(double tail, double freedom) {
+  const double z = normal_quantile(tail);
+  const double s = z * z;
+  return z * (1 + ((s + 1) / 4 +
+                   ((5 * s * s + 16 * s + 3) / 96 + (((3 * s + 19) * s + 17) * s - 15) / 384 / freedom) /
+                       freedom) /
+                      freedom);
+}
+
+/// How far the logarithm of two samples' ratio may be off, if they are log-normal with one spread. One of
+/// them may be a single launch.
+inline double log_ratio_reach(const std::vector<double>& a, const std::vector<double>& b, double risk) {
+  double squares = 0;
+  for (std::vector<double> logs : {a, b}) {
+    for (double& value : logs) value = std::log(value);
+    if (logs.size() > 1)
+      squares += std::pow(standard_deviation(logs), 2) * static_cast<double>(logs.size() - 1);
+  }
+  const auto m = static_cast<double>(a.size());
+  const auto n = static_cast<double>(b.size());
+  return student_quantile(risk / 2, m + n - 2) * std::sqrt(squares / (m + n - 2) * (1 / m + 1 / n));
 }
 
 }  // namespace collbench::stats

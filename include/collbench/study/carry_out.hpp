@@ -11,7 +11,9 @@ namespace collbench::detail {
 /// The folder of a study that nobody asked to keep.
 class passing_folder {
  public:
-  passing_folder() {
+  /// Other hosts are more likely to see the present folder than a temporary one.
+  explicit passing_folder(const std::filesystem::path& within = std::filesystem::current_path())
+      : path_(within / ".collbench-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr)
       throw error(concat("cannot create ", path_, ": ", std::strerror(errno)));
   }
@@ -26,8 +28,7 @@ class passing_folder {
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
-  std::string path_ =
-      std::filesystem::current_path() / ".collbench-XXXXXX";  ///< Where other hosts may see it.
+  std::string path_;
 };
 
 /// Runs what is missing, and leaves summary.json. Nothing if it was stopped.

@@ -23,6 +23,8 @@ struct command {
   std::string directory{};
 };
 
+inline constexpr int not_started = 127;
+
 struct ended_child {
   int status = 0;  ///< 128 plus the number of a signal that ended it.
   bool timed_out = false;
@@ -71,13 +73,18 @@ class child_runner {
     return ended;
   }
 
-  /// The start of what a short command prints.
-  [[nodiscard]] std::string output_of(const command& c) const {
+  /// With the start of what it prints.
+  [[nodiscard]] std::pair<ended_child, std::string> run_briefly(const command& c, double timeout) const {
     const int file = memfd_create("output", MFD_CLOEXEC);
-    const ended_child ended = run(c, file, 30);
+    const ended_child ended = run(c, file, timeout);
     std::string text(4096, '\0');
     text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(file, text.data(), text.size(), 0), 0)));
     close(file);
+    return {ended, text};
+  }
+
+  [[nodiscard]] std::string output_of(const command& c) const {
+    const auto [ended, text] = run_briefly(c, 30);
     if (ended.status != 0)
       throw usage_error(concat(join(c.words, " "), " failed: ", text.substr(0, text.find('\n'))));
     return text;
@@ -96,7 +103,7 @@ class child_runner {
     if (c.directory.empty() || chdir(c.directory.c_str()) == 0)
       execvp(c.words[0].c_str(), pointers_to(c.words).data());
     dprintf(STDERR_FILENO, "cannot start %s: %s\n", c.words[0].c_str(), std::strerror(errno));
-    _exit(127);
+    _exit(not_started);
   }
 
   sigset_t awaited_{};

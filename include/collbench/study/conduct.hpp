@@ -163,7 +163,7 @@ class conductor {
     const nlohmann::json& ranks = file->ours().at("ranks");
     if (concat(ranks.size()) != chosen.of("ranks"))
       return {launch, concat("it ran on ", counted(ranks.size(), "rank")), ended.seconds, {}, 0, 1, {}};
-    record.rows = file->rows;
+    record.rows = launch_rows(*file);
     std::set<std::string> hosts;
     for (const nlohmann::json& rank : ranks) {
       hosts.insert(rank.at("host").get<std::string>());

@@ -15,6 +15,33 @@ namespace collbench::detail {
 
 inline constexpr int study_format = 1;
 
+/// What the journal keeps of a case. A wrong one has no time.
+struct launch_row {
+  std::string name;
+  int ranks = 0;
+  double time = 0;
+  double error = 0;    ///< The reach of its interval, as a share of the time.
+  double speedup = 0;  ///< Over its baseline; 0 outside a comparison.
+  std::string chosen{};
+  double bus_factor = 1;
+  double ceiling = 0;
+  double core_latency = 0;
+};
+
+inline std::vector<launch_row> launch_rows(const results_file& file) {
+  std::vector<launch_row> rows;
+  rows.reserve(file.cases.size());
+  for (const auto& [name, r] : file.cases) {
+    const auto& c = r.estimate.against_baseline;
+    rows.push_back({name, r.ranks, r.time(), r.estimate.time.relative_error(),
+                    c                    ? c->speedup
+                    : r.baseline.empty() ? 0
+                                         : 1,
+                    r.chosen, r.bus_factor, r.bound.rate, r.core_latency});
+  }
+  return rows;
+}
+
 struct launch_record {
   std::size_t launch = 0;
   std::string failure;  ///< Empty if it ran to its end.
@@ -22,7 +49,7 @@ struct launch_record {
   std::map<std::string, std::string> without_effect;  ///< By axis, why.
   std::uint64_t placement = 0;                        ///< A digest of the ranks' hosts and CPUs.
   int hosts = 1;
-  std::vector<stored_row> rows;
+  std::vector<launch_row> rows;
 };
 
 inline std::string dumped(const nlohmann::json& value, int indent = -1) {
@@ -53,6 +80,17 @@ class study_folder {
   }
   [[nodiscard]] const study_plan& plan() const { return plan_; }
   [[nodiscard]] const std::vector<launch_record>& records() const { return records_; }
+
+  /// The context of a launch of the first configuration that has one; null if none has.
+  [[nodiscard]] nlohmann::json first_context() const {
+    const std::vector<std::size_t> order = plan_.order();
+    const launch_record* first = nullptr;
+    for (const launch_record& record : records_) {
+      if (!record.rows.empty() && (first == nullptr || order[record.launch] < order[first->launch]))
+        first = &record;
+    }
+    return first == nullptr ? nlohmann::json() : results_file::read(file_of(first->launch, "json")).context;
+  }
 
   void open_to_read() {
     try {
@@ -103,11 +141,11 @@ class study_folder {
                         {"hosts", record.hosts},
                         {"new_names", nlohmann::json::array()},
                         {"rows", nlohmann::json::array()}};
-    for (const stored_row& row : record.rows) {
+    for (const launch_row& row : record.rows) {
       const auto [entry, added] = number_of_.try_emplace(row.name, number_of_.size());
       if (added) line["new_names"].push_back(row.name);
-      line["rows"].push_back(
-          {entry->second, row.ranks, row.time, static_cast<float>(row.error), row.speedup, row.chosen});
+      line["rows"].push_back({entry->second, row.ranks, row.time, row.error, row.speedup, row.chosen,
+                              row.bus_factor, row.ceiling, row.core_latency});
     }
     const std::string text = dumped(line) + "\n";
     if (write(journal_, text.data(), text.size()) != std::ssize(text))
@@ -153,7 +191,8 @@ class study_folder {
       for (const nlohmann::json& row : line.at("rows")) {
         if (row.at(0) >= names.size())
           throw usage_error(file("journal.jsonl") + " is damaged: a row has no name");
-        record.rows.push_back({names[row.at(0)], row.at(1), row.at(2), row.at(3), row.at(4), "", row.at(5)});
+        record.rows.push_back({names[row.at(0)], row.at(1), row.at(2), row.at(3), row.at(4), row.at(5),
+                               row.at(6), row.at(7), row.at(8)});
       }
       if (record.launch >= plan_.launches * plan_.configurations())
         throw usage_error(file("journal.jsonl") + " has a launch that its plan does not");

@@ -20,6 +20,9 @@ struct contestant {
   std::vector<double> times{};
   std::vector<double> errors{};
   std::vector<double> speedups{};  ///< Over the baseline in the same launch.
+  std::vector<double> ceilings{};
+  std::vector<double> core_latencies{};
+  double bus_factor = 1;
   bool wrong = false;
   bool ranked = true;
   std::optional<stats::comparison> against_baseline{};
@@ -34,6 +37,22 @@ struct contest {
   int hosts = 1;
   std::vector<contestant> all{};
 };
+
+/// Across its launches. One that is not ranked has that as its reason.
+inline result result_of(const contest& c, const contestant& each) {
+  if (each.wrong) return {.ended = fate::wrong, .reason = "a wrong result", .bytes = c.bytes};
+  const stats::summary time = stats::summarise(each.times);
+  return {.reason = each.ranked ? "" : "not ranked",
+          .estimate = {time, each.against_baseline, time.within(study_precision)},
+          .bytes = c.bytes,
+          .ranks = c.ranks,
+          .bus_factor = each.bus_factor,
+          .baseline = each.against_baseline ? c.all[0].name : "",
+          .chosen = each.chosen,
+          .bound = {.rate = stats::summarise(each.ceilings).median, .source = "the launches' records"},
+          .core_latency = stats::summarise(each.core_latencies).median,
+          .launch_times = each.times};
+}
 
 struct study_summary {
   std::vector<contest> contests;
@@ -89,7 +108,7 @@ class summariser {
     }
     if (!record.rows.empty()) placements_[index].insert(record.placement);
     const int launched = std::atoi(chosen.of("ranks").c_str());
-    for (const stored_row& row : record.rows) {
+    for (const launch_row& row : record.rows) {
       contestant* entry = contestant_for(index, launched, row.name);
       if (entry == nullptr) continue;
       if (!(row.time > 0)) {
@@ -100,6 +119,9 @@ class summariser {
       in.ranks = row.ranks;
       in.hosts = record.hosts;
       entry->chosen = row.chosen;
+      entry->bus_factor = row.bus_factor;
+      entry->ceilings.push_back(row.ceiling);
+      entry->core_latencies.push_back(row.core_latency);
       entry->times.push_back(row.time);
       entry->errors.push_back(row.error);
       if (row.speedup > 0) entry->speedups.push_back(row.speedup);

@@ -1,17 +1,11 @@
 // A study's summary, for the terminal and as JSON.
 #pragma once
 
+#include <collbench/core/printable.hpp>
 #include <collbench/results/figures.hpp>
 #include <collbench/study/summary.hpp>
 
 namespace collbench::detail {
-
-/// Text from a record, without what a terminal would act on.
-inline std::string printable(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return (c < ' ' && c != '\n') || c == 127; }, '?');
-  return text;
-}
 
 inline std::string interval_text(const stats::interval& ratio) {
   return ratio.bounded() ? fmt::format("{:.3f}-{:.3f}", ratio.low, ratio.high) : "?";

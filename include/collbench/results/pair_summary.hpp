@@ -40,7 +40,11 @@ class pair_summary {
   }
 
   [[nodiscard]] std::string text() const {
-    std::string text = players_.size() <= most_shown ? matrix_text() : "";
+    return (players_.size() <= most_shown ? matrix_text() : "") + verdicts();
+  }
+
+  [[nodiscard]] std::string verdicts() const {
+    std::string text;
     for (std::size_t kind = 0; kind < 2; ++kind) {
       if (kinds_[kind].pairs != 0)
         text += verdict(kinds_[kind], kind == 0 ? "within a host" : "between hosts");

@@ -1,0 +1,155 @@
+// collbench report: tables, figures and a page, from results, studies and other tools' logs.
+#pragma once
+
+#include <collbench/commands/log_options.hpp>
+#include <collbench/inspect/hardware_options.hpp>
+#include <collbench/report/charts.hpp>
+#include <collbench/report/drawing.hpp>
+#include <collbench/report/inputs.hpp>
+#include <collbench/report/page.hpp>
+#include <collbench/report/rows_csv.hpp>
+#include <collbench/study/carry_out.hpp>
+#include <numeric>
+
+namespace collbench::detail {
+
+class report_command {
+ public:
+  exit_status run(const std::vector<std::string>& argv) {
+    const option_table table = describe_options();
+    const std::vector<std::string> inputs = table.read(argv);
+    if (help_) {
+      fmt::print(
+          "Usage: collbench report INPUT... [options]\nReads results files, their raw samples, studies, and "
+          "logs of nccl-tests, OSU and IMB.\n\n{}",
+          table.help());
+      return exit_status::ok;
+    }
+    if (inputs.empty())
+      throw usage_error("name results files, study folders or logs: collbench report INPUT...");
+    require_outputs_apart_from(inputs);
+    std::vector<record> records = read_records(inputs, hints_, ceilings());
+    filter(records);
+    report_content content = content_of(records);
+    const std::vector<picture> pictures =
+        html_.empty() && figures_.empty() ? std::vector<picture>{} : draw_charts(records, content.notes);
+    if (!html_.empty()) growing_file(html_).finish(html_report(content, pictures, records));
+    if (!latex_.empty()) growing_file(latex_).finish(latex_report(content));
+    if (!markdown_.empty()) growing_file(markdown_).finish(markdown_report(content));
+    if (!csv_.empty()) growing_file(csv_).finish(rows_csv(records));
+    fmt::print("{}", terminal_report(content, (html_ + figures_ + latex_ + markdown_ + csv_).empty()));
+    return exit_status::ok;
+  }
+
+ private:
+  using text = option_table::text;
+
+  option_table describe_options() {
+    option_table table;
+    const auto into = [](std::string& target) { return [&target](text v) { target = v; }; };
+    table.value("html", "FILE", "One page with everything", into(html_));
+    table.value("figures", "DIR", "PDF and SVG, each with its data and its gnuplot script", into(figures_));
+    table.value("latex", "FILE", "The method and the tables, with booktabs", into(latex_));
+    table.value("markdown", "FILE", "The same as Markdown", into(markdown_));
+    table.value("csv", "FILE", "Every row, with the JSON's names and units", into(csv_));
+    table.list("only", "Keep the series whose name or setting has one of these words",
+               [this](text v) { only_.push_back(v); });
+    table.heading("For logs");
+    add_log_options(table, hints_);
+    table.value("peak", "RATE", "Hold them against this ceiling, in GB/s one way",
+                [this](text v) { peak_ = parse_rate(v); });
+    table.value("machine", "FILE", "Or against that of a file that collbench topo reads", into(machine_));
+    add_hardware_options(table, hardware_hints_);
+    table.flag("h,help", "Print this text", help_);
+    return table;
+  }
+
+  void require_outputs_apart_from(const std::vector<std::string>& inputs) const {
+    std::vector<std::string> taken = inputs;
+    taken.push_back(machine_);
+    for (const std::string& output : {html_, latex_, markdown_, csv_}) {
+      if (output.empty()) continue;
+      require_writable(output);
+      for (const std::string& other : taken) {
+        if (std::error_code absent; other == output || std::filesystem::equivalent(other, output, absent))
+          throw usage_error(concat(output, " is named twice, and would be overwritten"));
+      }
+      taken.push_back(output);
+    }
+  }
+
+  [[nodiscard]] ceiling_source ceilings() const {
+    if (peak_ != 0)
+      return [this](std::string_view collective, int ranks, int /*hosts*/) {
+        return ceiling_from_peak(peak_, collective, ranks);
+      };
+    if (machine_.empty()) return {};
+    hardware host = hardware_from_file(machine_);
+    complete(host, hardware_hints_);
+    return [host](std::string_view collective, int ranks, int hosts) {
+      if (ranks < 2 || !has_link_ceiling(collective, ranks)) return ceiling{};
+      std::vector<std::size_t> members(std::min(static_cast<std::size_t>(ranks), host.gpus.size()));
+      std::iota(members.begin(), members.end(), 0);
+      const ceiling bound = hosts > 1 && ranks >= hosts
+                                ? ceiling_of_network(host.nics, {ranks, ranks / hosts, hosts}, collective)
+                            : std::cmp_equal(members.size(), ranks)
+                                ? ceiling_of_gpus(host, members, collective)
+                                : ceiling{};
+      if (bound.rate == 0)
+        throw usage_error(concat("--machine gives no ceiling for ", ranks, " GPUs on ",
+                                 counted(static_cast<std::size_t>(hosts), "host"),
+                                 "; collbench topo --input says what is missing"));
+      return bound;
+    };
+  }
+
+  void filter(std::vector<record>& records) const {
+    if (only_.empty()) return;
+    for (record& r : records) {
+      std::erase_if(r.all, [this](const series& s) {
+        const std::vector<std::string> words =
+            split(concat(s.stem, "/", join(split(s.setting, ' '), "/")), '/');
+        return std::find_first_of(words.begin(), words.end(), only_.begin(), only_.end(), same_name) ==
+               words.end();
+      });
+    }
+    std::erase_if(records, [](const record& r) { return r.all.empty(); });
+    if (records.empty()) throw usage_error("--only leaves no rows");
+  }
+
+  [[nodiscard]] std::vector<picture> draw_charts(const std::vector<record>& records,
+                                                 std::vector<std::string>& notes) const {
+    const chart_maker made(records);
+    if (made.left_out != 0)
+      notes.push_back(concat("Only the first ", most_charts, " figures are drawn, and not ", made.left_out,
+                             " more; choose with --only."));
+    std::optional<passing_folder> passing;
+    const std::filesystem::path folder =
+        figures_.empty() ? passing.emplace(std::filesystem::temp_directory_path()).path() : figures_;
+    if (!draw(made.charts, folder)) {
+      notes.push_back(
+          concat("No figure is drawn, because gnuplot is missing. Install it (Debian: apt install "
+                 "gnuplot-nox), and run ",
+                 figures_.empty() ? "this again." : "gnuplot *.gp in " + figures_));
+      return {};
+    }
+    std::vector<picture> pictures;
+    for (const chart& c : html_.empty() ? std::vector<chart>{} : made.charts)
+      pictures.push_back({c.caption, read_text_file(folder / (c.stem + ".svg"), longest_results)});
+    return pictures;
+  }
+
+  std::string html_;
+  std::string figures_;
+  std::string latex_;
+  std::string markdown_;
+  std::string csv_;
+  std::string machine_;
+  std::vector<std::string> only_;
+  log_hints hints_;
+  hardware_hints hardware_hints_;
+  double peak_ = 0;
+  bool help_ = false;
+};
+
+}  // namespace collbench::detail

@@ -1,0 +1,127 @@
+// Two records, row by row, and the gate that follows from that.
+#pragma once
+
+#include <collbench/report/content.hpp>
+#include <collbench/study/change.hpp>
+
+namespace collbench::detail {
+
+class record_comparison {
+ public:
+  /// `threshold` is the slowdown that counts as a regression, as a share.
+  record_comparison(const record& old, const record& fresh, double threshold) : threshold_(threshold) {
+    const auto key_of = [](const series& s) { return concat(s.stem, "\n", s.setting, "\n", s.ranks); };
+    std::unordered_map<std::string, const series*> unmatched;
+    for (const series& s : fresh.all) unmatched[key_of(s)] = &s;
+    for (const series& s : old.all) rows_ += s.points.size();
+    sweeps_ = old.all.size();
+    const auto cpus_in = [](const record& r) {
+      return r.context.is_null()
+                 ? ""
+                 : fact_at(r.context, "ranks/0/cpus") + "/" + fact_at(r.context, "ranks/1/cpus");
+    };
+    same_cpus_ = cpus_in(old) == cpus_in(fresh);
+    for (const series& s : old.all) {
+      const auto now = unmatched.extract(key_of(s));
+      add_sweep({&old, &s}, now.empty() ? nullptr : now.mapped());
+    }
+    for (const auto& [key, s] : unmatched) added += s->points.size();
+  }
+
+  std::vector<text_table> tables;
+  std::vector<std::string> regressions;
+  std::map<std::string, std::size_t> verdicts;
+  std::size_t added = 0;  ///< Rows that only the new record has.
+  std::size_t in_both = 0;
+  bool assumes = false;  ///< That launches vary as they usually do.
+
+ private:
+  /// Shared by all rows, and again by all sweeps.
+  static constexpr double gate_risk = 0.025;
+
+  struct matched {
+    const result* old;
+    const result* fresh;
+    change by;
+  };
+
+  void add_sweep(const shown_series& old, const series* now) {
+    const series& then = *old.data;
+    text_table& table = tables.emplace_back(
+        text_table{concat(workload_text(old), ": ", then.parts.transport, " ", then.parts.algorithm,
+                          then.setting.empty() ? "" : ", ", then.setting),
+                   {{"size"}, {"old µs"}, {"new µs"}, {"new/old"}, {"95% interval"}, {"verdict", true}}});
+    std::map<std::size_t, const result*> by_size;
+    for (std::size_t i = 0; now != nullptr && i < now->points.size(); ++i)
+      by_size[now->points[i].bytes] = &now->points[i];
+    std::vector<matched> judged;
+    for (const result& r : then.points) {
+      const auto again = by_size.extract(r.bytes);
+      table.rows.push_back(row_for(then, r, again.empty() ? nullptr : again.mapped(), judged));
+    }
+    added += by_size.size();
+    if (!judged.empty()) find_regressions(then, judged, table);
+  }
+
+  std::vector<std::string> row_for(const series& s, const result& old, const result* fresh,
+                                   std::vector<matched>& judged) {
+    const auto time_text = [](const result* r) {
+      return r == nullptr || r->ended != fate::measured ? "" : microseconds(r->time());
+    };
+    std::vector<std::string> cells{format_size(old.bytes), time_text(&old), time_text(fresh), "", "", ""};
+    std::string& verdict = cells[5];
+    in_both += fresh != nullptr ? 1 : 0;
+    if (fresh == nullptr || fresh->ended != fate::measured) {
+      ++verdicts[verdict = fresh == nullptr ? "MISSING" : "WRONG"];
+      regressions.push_back(concat(s.name_at(old.bytes), " is ", fresh == nullptr ? "missing." : "wrong."));
+    } else if (old.ended != fate::measured) {
+      ++verdicts[verdict = "was wrong"];
+    } else {
+      const change by = change::between(old, *fresh);
+      cells[3] = fmt::format("{:.3f}", by.ratio);
+      cells[4] = interval_text(by.bounds);
+      assumes = assumes || by.assumed;
+      if (same_cpus_ && cores_moved(old, *fresh)) {
+        ++verdicts["not comparable"];
+        verdict = "not comparable: " + cores_text(old, *fresh);
+        return cells;
+      }
+      ++verdicts[verdict = name_of(stats::verdict_from({1 / by.bounds.high, 1 / by.bounds.low}, 1 / by.ratio,
+                                                       study_precision))];
+      judged.push_back({&old, fresh, by});
+    }
+    return cells;
+  }
+
+  /// One row must stand out among all the rows. A slowdown that a sweep's rows share shows sooner in their
+  /// median.
+  void find_regressions(const series& s, const std::vector<matched>& judged, text_table& table) {
+    std::vector<double> ratios;
+    for (const matched& m : judged) {
+      ratios.push_back(m.by.ratio);
+      if (m.by.ratio > 1 + threshold_ &&
+          change::between(*m.old, *m.fresh, gate_risk / static_cast<double>(rows_)).bounds.low > 1)
+        regressions.push_back(
+            fmt::format("{} takes {:.3f} times as long.", s.name_at(m.old->bytes), m.by.ratio));
+    }
+    std::vector<double> lows;
+    lows.reserve(judged.size());
+    for (const matched& m : judged)
+      lows.push_back(
+          change::between(*m.old, *m.fresh, 2 * gate_risk / static_cast<double>(sweeps_)).bounds.low);
+    const double typical = stats::summarise(ratios).median;
+    if (judged.size() > 1)
+      table.conclusions.push_back(
+          fmt::format("The median of {} is {:.3f}.", counted(judged.size(), "ratio"), typical));
+    if (typical > 1 + threshold_ && stats::summarise(lows).median > 1)
+      regressions.push_back(
+          fmt::format("{} takes {:.3f} times as long, in the median of its sizes.", s.stem, typical));
+  }
+
+  double threshold_;
+  std::size_t rows_ = 0;
+  std::size_t sweeps_ = 0;
+  bool same_cpus_ = true;
+};
+
+}  // namespace collbench::detail
