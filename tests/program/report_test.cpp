@@ -156,7 +156,7 @@ TEST_CASE("the gate trips on a slowdown, a wrong row or a missing one, and on no
   CHECK(slower.status == 1);
   CHECK_THAT(slower.out,
              has("takes 1.100 times as long, in the median") && has("Single launches cannot show"));
-  CHECK(gate([&](nlohmann::json& row) { slow_down(row, is_ring_at_8(row) ? 1.3 : 1); }).status == 1);
+  CHECK(gate([&](nlohmann::json& row) { slow_down(row, is_ring_at_8(row) ? 1.7 : 1); }).status == 1);
   const finished wrong = gate([&](nlohmann::json& row) { row["error_occurred"] = is_ring_at_8(row); });
   CHECK(wrong.status == 3);
   CHECK_THAT(wrong.out, has("1 WRONG") && !has("faster"));

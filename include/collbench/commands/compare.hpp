@@ -69,9 +69,9 @@ class compare_command {
         found.assumes ? "Single launches cannot show how launches vary, so the intervals allow for what is "
                         "usual. --launches 10 measures it.\n"
                       : "",
-        found.verdicts.contains("not comparable")
-            ? "The machine has moved its cores, so some rows say nothing about the program. Run both again.\n"
-            : "");
+        found.verdicts.contains("not comparable") ? "The machine's cores were in another state, so some rows "
+                                                    "say nothing about the program. Run both again.\n"
+                                                  : "");
   }
 
   static exit_status gate(const record_comparison& found) {

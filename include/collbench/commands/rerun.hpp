@@ -180,11 +180,11 @@ class rerun_command {
         // Unless it is proven to differ by more than the precision.
         const bool agrees =
             by.bounds.low <= 1 + study_precision && by.bounds.high >= 1 / (1 + study_precision);
+        const std::string cores = change_of_cores(then.cores, now.cores);
         reproduced += agrees ? 1U : 0U;
         text += fmt::format("{:>12}{:>9.3f}{:>15}   {:<14}  {}{}\n", microseconds(now.time()), by.ratio,
                             interval_text(by.bounds), agrees ? "reproduced" : "NOT REPRODUCED",
-                            label_of(plan_, c, old),
-                            !agrees && cores_moved(then, now) ? "; " + cores_text(then, now) : "");
+                            label_of(plan_, c, old), agrees || cores.empty() ? "" : "; " + cores);
       }
     }
     fmt::print("{}\n{} of {} reproduced.\n", printable(text + join(fresh.findings, "\n")), reproduced,

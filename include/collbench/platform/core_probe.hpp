@@ -1,5 +1,6 @@
-// How long a cache line takes between two ranks' cores. A hypervisor may move virtual CPUs apart at any time,
-// which doubles a collective's time and shows nowhere else.
+// The state of the cores under a case. A hypervisor may move virtual CPUs apart, or give their other threads
+// to a neighbour, at any time. That changes a collective's time by up to a factor of two, and shows nowhere
+// else.
 #pragma once
 
 #include <atomic>
@@ -9,7 +10,7 @@ namespace collbench::detail {
 
 class core_probe {
  public:
-  /// Collective over `host`, like latency().
+  /// Collective over `host`, like its functions.
   explicit core_probe(const communicator& host) : host_(&host), pages_(host, sizeof(std::uint64_t)) {}
 
   /// Between the host's first two ranks, in seconds; 0 if they were not both running.
@@ -32,6 +33,18 @@ class core_probe {
       quickest = std::min(quickest, seconds_since(start));
     }
     return quickest / (2 * returns);
+  }
+
+  /// The seconds that the slowest rank takes for an instruction that does nothing, which no compiler can
+  /// change.
+  [[nodiscard]] double step() const {
+    double quickest = 1;
+    for (int round = 0; round < 3; ++round) {
+      const clock::time_point start = clock::now();
+      for (int block = 0; block < 128; ++block) asm volatile(".rept 256\nnop\n.endr");
+      quickest = std::min(quickest, seconds_since(start));
+    }
+    return host_->largest(quickest).value / (128 * 256);
   }
 
  private:

@@ -18,7 +18,8 @@ class record_comparison {
     const auto cpus_in = [](const record& r) {
       return r.context.is_null()
                  ? ""
-                 : fact_at(r.context, "ranks/0/cpus") + "/" + fact_at(r.context, "ranks/1/cpus");
+                 : concat(fact_at(r.context, "provenance/environments/0/cpu"), "/",
+                          fact_at(r.context, "ranks/0/cpus"), "/", fact_at(r.context, "ranks/1/cpus"));
     };
     same_cpus_ = cpus_in(old) == cpus_in(fresh);
     for (const series& s : old.all) {
@@ -60,7 +61,8 @@ class record_comparison {
       table.rows.push_back(row_for(then, r, again.empty() ? nullptr : again.mapped(), judged));
     }
     added += by_size.size();
-    if (!judged.empty()) find_regressions(then, judged, table);
+    find_slower_rows(then, judged);
+    if (!judged.empty()) find_slower_sweep(then, judged, table);
   }
 
   std::vector<std::string> row_for(const series& s, const result& old, const result* fresh,
@@ -81,9 +83,9 @@ class record_comparison {
       cells[3] = fmt::format("{:.3f}", by.ratio);
       cells[4] = interval_text(by.bounds);
       assumes = assumes || by.assumed;
-      if (same_cpus_ && cores_moved(old, *fresh)) {
+      if (const std::string cores = change_of_cores(old.cores, fresh->cores); same_cpus_ && !cores.empty()) {
         ++verdicts["not comparable"];
-        verdict = "not comparable: " + cores_text(old, *fresh);
+        verdict = "not comparable: " + cores;
         return cells;
       }
       ++verdicts[verdict = name_of(stats::verdict_from({1 / by.bounds.high, 1 / by.bounds.low}, 1 / by.ratio,
@@ -93,22 +95,32 @@ class record_comparison {
     return cells;
   }
 
-  /// One row must stand out among all the rows. A slowdown that a sweep's rows share shows sooner in their
-  /// median.
-  void find_regressions(const series& s, const std::vector<matched>& judged, text_table& table) {
+  /// In a single launch, a disturbance can slow one size by half. There it takes more, or four sizes in a
+  /// row.
+  void find_slower_rows(const series& s, const std::vector<matched>& judged) {
+    for (std::size_t in_a_row = 0; const matched& m : judged) {
+      in_a_row = m.by.ratio > 1 + threshold_ && m.by.bounds.low > 1 ? in_a_row + 1 : 0;
+      if (in_a_row == 0) continue;
+      const bool stands_out =
+          change::between(*m.old, *m.fresh, gate_risk / static_cast<double>(rows_)).bounds.low >
+          (m.by.assumed ? 1.4 : 1);
+      if (stands_out || in_a_row == 4)
+        regressions.push_back(
+            fmt::format("{} takes {:.3f} times as long{}.", s.name_at(m.old->bytes), m.by.ratio,
+                        stands_out ? "" : ", and the three sizes before it are slower too"));
+    }
+  }
+
+  /// A slowdown that the rows share shows sooner in their median, where each row's own noise counts for less.
+  void find_slower_sweep(const series& s, const std::vector<matched>& judged, text_table& table) {
     std::vector<double> ratios;
+    std::vector<double> lows;
     for (const matched& m : judged) {
       ratios.push_back(m.by.ratio);
-      if (m.by.ratio > 1 + threshold_ &&
-          change::between(*m.old, *m.fresh, gate_risk / static_cast<double>(rows_)).bounds.low > 1)
-        regressions.push_back(
-            fmt::format("{} takes {:.3f} times as long.", s.name_at(m.old->bytes), m.by.ratio));
-    }
-    std::vector<double> lows;
-    lows.reserve(judged.size());
-    for (const matched& m : judged)
       lows.push_back(
-          change::between(*m.old, *m.fresh, 2 * gate_risk / static_cast<double>(sweeps_)).bounds.low);
+          change::between(*m.old, *m.fresh, 2 * gate_risk / static_cast<double>(sweeps_), judged.size())
+              .bounds.low);
+    }
     const double typical = stats::summarise(ratios).median;
     if (judged.size() > 1)
       table.conclusions.push_back(

@@ -29,11 +29,12 @@ inline record record_of_study(const std::string& path) {
   return builder.finish();
 }
 
-inline record record_of_results(const std::string& path, std::string_view text) {
-  results_file file = results_file::from_text(path, text);
+inline record record_of_results(const std::string& path, std::string text) {
+  results_file file = results_file::from_text(path, std::exchange(text, {}));
   record_builder builder(path);
   const auto world = static_cast<int>(file.ours().at("ranks").size());
-  for (auto& [name, measured] : file.cases) {
+  for (; !file.cases.empty(); file.cases.pop_front()) {
+    auto& [name, measured] = file.cases.front();
     builder.built.launches = std::max(builder.built.launches, measured.launch_times.size());
     builder.add(name, "", world, std::move(measured));
   }
@@ -49,17 +50,18 @@ inline record record_of_results(const std::string& path, std::string_view text) 
   return builder.finish();
 }
 
-inline record record_of_text(const std::string& path, std::string_view text, const log_hints& hints,
+inline record record_of_text(const std::string& path, std::string text, const log_hints& hints,
                              const ceiling_source& ceilings) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.starts_with("\x1F\x8B"))
     throw usage_error(path +
                       (text[0] == '\x1F' ? " is compressed; unpack it" : " is UTF-16; save it as UTF-8"));
   const std::string_view start =
-      text.substr(std::min(text.find_first_not_of(" \t\r\n\xEF\xBB\xBF"), text.size()));
+      std::string_view(text).substr(std::min(text.find_first_not_of(" \t\r\n\xEF\xBB\xBF"), text.size()));
   const bool is_json = start.starts_with('{');
   if (is_json && (mentions(text, "\"benchmarks\"") || !mentions(text, "\"nccl_version\"")))
-    return record_of_results(path, text);
-  try {
+    return record_of_results(path, std::move(text));
+  if (!is_json && mentions(text, "\"collbench_format\"")) throw usage_error(path + " has text before its JSON; delete that");
+ try {
     return log_importer(path, hints, ceilings)
         .import(is_json ? std::vector{read_nccl_tests_json(text)} : runs_in_log(text));
   } catch (const usage_error& e) {
@@ -92,7 +94,8 @@ inline std::vector<record> read_records(const std::vector<std::string>& paths, c
       samples.emplace_back(path, std::move(text));
       continue;
     }
-    records.push_back(is_folder ? record_of_study(path) : record_of_text(path, text, hints, ceilings));
+    records.push_back(is_folder ? record_of_study(path)
+                                : record_of_text(path, std::move(text), hints, ceilings));
     if (records.back().all.empty())
       throw usage_error(concat(path, " has no rows. ", join(records.back().flags, " ")));
   }

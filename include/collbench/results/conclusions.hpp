@@ -171,6 +171,18 @@ inline std::vector<std::string> group_lines(const std::vector<table_row>& rows) 
       most->first, most->second.size(), counted(cases, "case"), stats::summarise(most->second).median)};
 }
 
+/// Something else on the machine, such as a neighbour on a core's other thread, shows in the cores' pace.
+inline std::vector<std::string> disturbance_lines(const std::vector<table_row>& rows) {
+  double quickest = std::numeric_limits<double>::infinity();
+  for (const table_row& row : rows)
+    quickest = row[0].measured.cores.step > 0 ? std::min(quickest, row[0].measured.cores.step) : quickest;
+  const std::string where = by_size_range(rows, [&](const table_row& row) {
+    return row[0].measured.cores.step > 1.5 * quickest ? "slowed" : "";
+  });
+  if (where.empty()) return {};
+  return {concat("Something else on the machine disturbed the cores, which were ", where, ".")};
+}
+
 /// Each challenger against its baseline, and who wins where.
 inline std::vector<std::string> verdict_lines(const std::vector<table_row>& rows) {
   std::vector<std::string> lines;
@@ -214,7 +226,7 @@ inline std::vector<std::string> conclusions(const std::vector<table_row>& rows, 
       lines.push_back(concat("Rank ", rank, " was consistently the slowest, in ", times, " of ",
                              counted(cases, "case"), "."));
   }
-  for (const auto more : {group_lines, curve_lines, ceiling_lines}) {
+  for (const auto more : {disturbance_lines, group_lines, curve_lines, ceiling_lines}) {
     for (std::string& line : more(rows)) lines.push_back(std::move(line));
   }
   lines.push_back(headline(rows, pipelined));

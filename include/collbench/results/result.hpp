@@ -26,6 +26,12 @@ struct overlap_figures {
   double both = 0;
 };
 
+/// In seconds; 0 where it was not measured.
+struct core_state {
+  double latency = 0;  ///< Of a cache line between the first two ranks' cores.
+  double step = 0;     ///< Of an idle instruction on the slowest core.
+};
+
 struct group_time {
   std::vector<int> ranks;
   double time = 0;  ///< The median of its slowest rank.
@@ -54,8 +60,8 @@ struct result {
   std::string slowest_group{};         ///< Its ranks.
   double group_spread = 1;             ///< The slowest group's time over the fastest one's.
   ceiling bound{};
-  double core_latency = 0;             ///< Between the first two ranks' cores, where that was measured.
-  std::vector<double> launch_times{};  ///< Where the estimate is across launches.
+  core_state cores{};
+  std::vector<double> launch_times{};          ///< Where the estimate is across launches.
   std::vector<std::vector<double>> by_rank{};  ///< Each rank's samples, if they were asked for.
 
   [[nodiscard]] double time() const { return estimate.time.median; }

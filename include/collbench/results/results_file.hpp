@@ -5,6 +5,7 @@
 #include <collbench/core/text_file.hpp>
 #include <collbench/results/conclusions.hpp>
 #include <collbench/results/json_stream.hpp>
+#include <deque>
 #include <unordered_map>
 
 namespace collbench::detail {
@@ -30,7 +31,7 @@ class case_collector {
 
   [[nodiscard]] bool has(const std::string& name) const { return index_of_.contains(name); }
 
-  std::vector<stored_case> take() {
+  std::deque<stored_case> take() {
     for (auto& [index, others] : repetitions_) {
       others.push_back(cases_[index].measured);
       cases_[index].measured = representative(others);
@@ -39,7 +40,7 @@ class case_collector {
   }
 
  private:
-  std::vector<stored_case> cases_;
+  std::deque<stored_case> cases_;
   std::unordered_map<std::string, std::size_t> index_of_;
   std::map<std::size_t, std::vector<result>> repetitions_;
 };
@@ -54,7 +55,7 @@ inline double seconds_of(const nlohmann::json& row) {
 
 struct results_file {
   nlohmann::json context;
-  std::vector<stored_case> cases;  ///< Measured or wrong. Plain BENCHMARK()s are left out.
+  std::deque<stored_case> cases;  ///< Measured or wrong. Plain BENCHMARK()s are left out.
   bool completed = false;
   int status = 1;
   std::string reason;
@@ -128,7 +129,7 @@ struct results_file {
       r.estimate.against_baseline = comparison_in(row);
     r.bound.rate = row.value("ceiling", 0.0);
     r.bound.source = row.value("ceiling_source", "");
-    r.core_latency = row.value("core_latency", 0.0);
+    r.cores = {row.value("core_latency", 0.0), row.value("core_step", 0.0)};
     r.launch_times = row.value("launch_times", std::vector<double>{});
     if (!std::all_of(r.launch_times.begin(), r.launch_times.end(), [](double time) { return time > 0; }))
       throw usage_error(concat("a launch's time of ", name, " is not positive"));

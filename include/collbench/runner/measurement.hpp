@@ -63,9 +63,10 @@ class measurement {
     calls_ = furnish(history_->calls, set_->buffers) * set_->launches();
     warm_up();
     stage_->guard.warming_up(false);
-    const double cores_before = core_latency();
+    const core_state before = probe_cores();
     sample();
-    core_latency_ = std::sqrt(cores_before * core_latency());
+    const core_state after = probe_cores();
+    cores_ = {std::sqrt(before.latency * after.latency), std::sqrt(before.step * after.step)};
     if (set_->mode == timing::overlap) measure_overlap();
     return results();
   }
@@ -86,10 +87,9 @@ class measurement {
     std::optional<overlap_figures> overlap;
   };
 
-  [[nodiscard]] double core_latency() const {
-    return team_->spans_hosts || set_->members[0].runs->transport.gpu_address != nullptr
-               ? 0
-               : team_->cores->latency();
+  [[nodiscard]] core_state probe_cores() const {
+    if (team_->spans_hosts || set_->members[0].runs->transport.gpu_address != nullptr) return {};
+    return {team_->cores->latency(), team_->cores->step()};
   }
 
   std::size_t furnish(std::size_t calls, buffer_use buffers) {
@@ -301,7 +301,7 @@ class measurement {
       r.chosen = join(samples_[m].chosen);
       r.overlap = samples_[m].overlap;
       r.bound = samples_[m].bound;
-      r.core_latency = core_latency_;
+      r.cores = cores_;
       r.cpus = bound.cpus;
       r.memory_nodes = bound.memory_nodes;
       if (everyone_->size() > 1) r.slowest_rank = stats::consistently_slowest(samples_[m].slowest_rank);
@@ -335,7 +335,7 @@ class measurement {
   std::size_t turns_taken_ = 0;  ///< By every member, before the warm-up proper.
   bool asked_ = false;
   double seconds_per_round_ = 0;
-  double core_latency_ = 0;
+  core_state cores_;
 };
 
 }  // namespace collbench::detail

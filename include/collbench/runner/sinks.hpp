@@ -121,7 +121,8 @@ class json_sink final : public sink {
       entry["ceiling_source"] = r.bound.source;
       entry["plausibility"] = name_of(r.bound.of(r.busbw()));
     }
-    if (r.core_latency > 0) entry["core_latency"] = r.core_latency;
+    if (r.cores.latency > 0) entry["core_latency"] = r.cores.latency;
+    if (r.cores.step > 0) entry["core_step"] = r.cores.step;
     if (r.slowest_rank) entry["slowest_rank"] = *r.slowest_rank;
     if (!r.chosen.empty()) entry["chosen"] = r.chosen;
     if (!r.baseline.empty()) entry["baseline"] = r.baseline;

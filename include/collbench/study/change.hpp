@@ -20,7 +20,8 @@ struct change {
   stats::interval bounds;  ///< Of the ratio.
   bool assumed = false;    ///< The records have too few launches to show how those vary.
 
-  static change between(const result& old, const result& fresh, double risk = 0.05) {
+  /// With `pooled`, the interval is for the middle one of so many rows like this.
+  static change between(const result& old, const result& fresh, double risk = 0.05, std::size_t pooled = 1) {
     const auto launches = [](const result& r) {
       return r.launch_times.empty() ? std::vector{r.time()} : r.launch_times;
     };
@@ -32,8 +33,9 @@ struct change {
     }
     const double ratio = fresh.time() / old.time();
     const bool assumed = then.size() + now.size() < 5;
-    const auto variance = [](const result& r, std::size_t count) {
-      return (std::pow(assumed_launch_spread, 2) + std::pow(assumed_row_spread(r), 2)) /
+    const auto variance = [pooled](const result& r, std::size_t count) {
+      return (std::pow(assumed_launch_spread, 2) +
+              std::pow(assumed_row_spread(r), 2) / static_cast<double>(pooled)) /
              static_cast<double>(count);
     };
     const double reach = assumed ? stats::normal_quantile(risk / 2) *
@@ -43,16 +45,16 @@ struct change {
   }
 };
 
-/// Whether the same CPUs were much nearer to each other in one record. Its times then say little about the
-/// other's.
-inline bool cores_moved(const result& old, const result& fresh) {
-  const auto [near, far] = std::minmax(old.core_latency, fresh.core_latency);
-  return near > 0 && far > 1.5 * near;
-}
-
-inline std::string cores_text(const result& old, const result& fresh) {
-  return fmt::format("cores {:.0f} ns apart then, {:.0f} now", 1e9 * old.core_latency,
-                     1e9 * fresh.core_latency);
+/// How the state of the same cores differed between two records; empty if it hardly did.
+inline std::string change_of_cores(const core_state& old, const core_state& fresh) {
+  const auto differ = [](double a, double b, double factor) {
+    return std::min(a, b) > 0 && std::max(a, b) > factor * std::min(a, b);
+  };
+  return differ(old.latency, fresh.latency, 1.7)
+             ? fmt::format("cores {:.0f} ns apart then, {:.0f} now", 1e9 * old.latency, 1e9 * fresh.latency)
+         : differ(old.step, fresh.step, 1.15)
+             ? fmt::format("cores {:.2f} times as fast now", old.step / fresh.step)
+             : "";
 }
 
 }  // namespace collbench::detail

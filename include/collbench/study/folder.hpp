@@ -25,7 +25,7 @@ struct launch_row {
   std::string chosen{};
   double bus_factor = 1;
   double ceiling = 0;
-  double core_latency = 0;
+  core_state cores{};
 };
 
 inline std::vector<launch_row> launch_rows(const results_file& file) {
@@ -37,7 +37,7 @@ inline std::vector<launch_row> launch_rows(const results_file& file) {
                     c                    ? c->speedup
                     : r.baseline.empty() ? 0
                                          : 1,
-                    r.chosen, r.bus_factor, r.bound.rate, r.core_latency});
+                    r.chosen, r.bus_factor, r.bound.rate, r.cores});
   }
   return rows;
 }
@@ -145,7 +145,7 @@ class study_folder {
       const auto [entry, added] = number_of_.try_emplace(row.name, number_of_.size());
       if (added) line["new_names"].push_back(row.name);
       line["rows"].push_back({entry->second, row.ranks, row.time, row.error, row.speedup, row.chosen,
-                              row.bus_factor, row.ceiling, row.core_latency});
+                              row.bus_factor, row.ceiling, row.cores.latency, row.cores.step});
     }
     const std::string text = dumped(line) + "\n";
     if (write(journal_, text.data(), text.size()) != std::ssize(text))
@@ -191,8 +191,15 @@ class study_folder {
       for (const nlohmann::json& row : line.at("rows")) {
         if (row.at(0) >= names.size())
           throw usage_error(file("journal.jsonl") + " is damaged: a row has no name");
-        record.rows.push_back({names[row.at(0)], row.at(1), row.at(2), row.at(3), row.at(4), row.at(5),
-                               row.at(6), row.at(7), row.at(8)});
+        record.rows.push_back({names[row.at(0)],
+                               row.at(1),
+                               row.at(2),
+                               row.at(3),
+                               row.at(4),
+                               row.at(5),
+                               row.at(6),
+                               row.at(7),
+                               {row.at(8), row.at(9)}});
       }
       if (record.launch >= plan_.launches * plan_.configurations())
         throw usage_error(file("journal.jsonl") + " has a launch that its plan does not");

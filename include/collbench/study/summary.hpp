@@ -22,6 +22,7 @@ struct contestant {
   std::vector<double> speedups{};  ///< Over the baseline in the same launch.
   std::vector<double> ceilings{};
   std::vector<double> core_latencies{};
+  std::vector<double> core_steps{};
   double bus_factor = 1;
   bool wrong = false;
   bool ranked = true;
@@ -50,7 +51,7 @@ inline result result_of(const contest& c, const contestant& each) {
           .baseline = each.against_baseline ? c.all[0].name : "",
           .chosen = each.chosen,
           .bound = {.rate = stats::summarise(each.ceilings).median, .source = "the launches' records"},
-          .core_latency = stats::summarise(each.core_latencies).median,
+          .cores = {stats::summarise(each.core_latencies).median, stats::summarise(each.core_steps).median},
           .launch_times = each.times};
 }
 
@@ -121,7 +122,8 @@ class summariser {
       entry->chosen = row.chosen;
       entry->bus_factor = row.bus_factor;
       entry->ceilings.push_back(row.ceiling);
-      entry->core_latencies.push_back(row.core_latency);
+      entry->core_latencies.push_back(row.cores.latency);
+      entry->core_steps.push_back(row.cores.step);
       entry->times.push_back(row.time);
       entry->errors.push_back(row.error);
       if (row.speedup > 0) entry->speedups.push_back(row.speedup);
