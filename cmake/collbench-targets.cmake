@@ -29,6 +29,10 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2)
   # That CMake does not know C++20 for CUDA.
   target_compile_options(collbench_collbench INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20>)
 endif()
+if(CMAKE_CXX_COMPILER MATCHES "smpicxx$")
+  # SimGrid loads a copy of the program for each rank, and GCC would have all copies share their inline variables.
+  target_compile_options(collbench_collbench INTERFACE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+endif()
 # MPI is the control plane of every transport.
 target_link_libraries(
   collbench_collbench

@@ -70,6 +70,31 @@ void harness(int ranks, const std::string& /*peer*/) {
   }
 }
 
+/// Open MPI's barriers 1, 2, 3, 4 and 6: linear, double ring, recursive doubling, Bruck's and the tree.
+void start(int ranks, const std::string& /*peer*/) {
+  std::map<std::string, std::map<int, std::vector<double>>> times;
+  for (int launch = 0; launch < 5; ++launch) {
+    for (const int barrier : {1, 2, 3, 4, 6}) {
+      for (const std::string how : {"barrier", "clock"}) {
+        const measured m = measure(
+            split_words(fmt::format(
+                "env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_barrier_algorithm={}",
+                barrier)) +
+            mpiexec(ranks) +
+            program("collbench broadcast --sizes 8,1K --binding compact -n 2000 --start " + how));
+        for (const auto& row : m.rows())
+          times[fmt::format("{} B, start by {}", row["bytes"].get<int>(), how)][barrier].push_back(
+              row["real_time"]);
+      }
+    }
+  }
+  for (const auto& [title, by_barrier] : times) {
+    fmt::print("{}:", title);
+    for (const auto& [barrier, of_launches] : by_barrier) fmt::print(" {:.0f}", median_of(of_launches));
+    fmt::print(" ns\n");
+  }
+}
+
 void portable_ring(int ranks, const std::string& /*peer*/) {
   std::map<std::size_t, std::vector<double>> speedups;
   for (int launch = 0; launch < 5; ++launch) {
@@ -135,6 +160,7 @@ void planning(int ranks, const std::string& /*peer*/) {
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(int, const std::string&)> figures{{"time-to-answer", time_to_answer},
                                                                          {"harness", harness},
+                                                                         {"start", start},
                                                                          {"portable-ring", portable_ring},
                                                                          {"verdicts", verdicts},
                                                                          {"memory", memory},
@@ -143,7 +169,8 @@ int main(int argc, char** argv) try {
   if (arguments.size() < 2 || !figures.contains(arguments[0]) ||
       arguments.size() != (arguments[0] == "time-to-answer" ? 3U : 2U)) {
     throw error(
-        "usage: figures harness|portable-ring|verdicts|memory|planning RANKS\n       figures time-to-answer "
+        "usage: figures harness|start|portable-ring|verdicts|memory|planning RANKS\n       figures "
+        "time-to-answer "
         "RANKS "
         "PATH_OF_OSU_ALLREDUCE");
   }

@@ -1,4 +1,5 @@
-// collbench beside ucx_perftest and nccl-tests, in alternating launches. docs/figures.md quotes this.
+// collbench beside ucx_perftest, nccl-tests, OSU and IMB, in alternating launches. docs/figures.md quotes
+// this.
 #include <fmt/format.h>
 
 #include <collbench/core/units.hpp>
@@ -98,7 +99,7 @@ words as_separate_hosts(int ranks, const words& command) {
 }
 
 void beside_nccl_tests(const std::string& folder, int launches, int ranks, const words& more) {
-  const words sizes = split_words("-b 8 -e 256M -f 2 -g 1 -a 3");
+  const words sizes = split_words("-b 8 -e 256M -f 2 -g 1");
   timings ours;
   timings theirs;
   std::vector<double> our_seconds;
@@ -111,10 +112,10 @@ void beside_nccl_tests(const std::string& folder, int launches, int ranks, const
       their_seconds.back() += f.seconds;
       read_table(f.out, theirs);
     }
-    const finished f = succeeded(
-        run(as_separate_hosts(ranks, program("collbench all_reduce all_gather reduce_scatter broadcast "
-                                             "all_to_all --share-gpus --format nccl-tests") +
-                                         sizes + more)));
+    const finished f = succeeded(run(
+        as_separate_hosts(ranks, program("collbench all_reduce all_gather reduce_scatter broadcast "
+                                         "all_to_all --share-gpus --method nccl-tests --format nccl-tests") +
+                                     sizes + more)));
     our_seconds.push_back(f.seconds);
     read_table(f.out, ours);
   }
@@ -134,18 +135,69 @@ void beside_nccl_tests(const std::string& folder, int launches, int ranks, const
   }
 }
 
+struct host_collective {
+  const char* ours;
+  const char* theirs;
+  bool reduces;
+  bool in_blocks;
+};
+
+/// `peer` is IMB-MPI1, or the folder of OSU's programs.
+words host_peer(const std::string& suite, const std::string& peer, const host_collective& c, int ranks) {
+  if (suite == "imb")
+    return split_words(fmt::format("{} -npmin {} -msglog 3:22 -zero_size off {}", peer, ranks, c.theirs));
+  return split_words(
+      fmt::format("{}/osu_{} -m 8:4194304{}", peer, c.theirs, c.reduces ? " -T mpi_float" : ""));
+}
+
+/// Each pair of launches gives a ratio at each size, so that a machine that changes between pairs does not
+/// count.
+void beside_host_suite(const std::string& suite, const std::string& peer, int launches, int ranks) {
+  for (const host_collective& c :
+       {host_collective{"all_reduce", "allreduce", true, false},
+        host_collective{"broadcast", "bcast", false, false}, host_collective{"reduce", "reduce", true, false},
+        host_collective{"all_gather", "allgather", false, true},
+        host_collective{"all_to_all", "alltoall", false, true}}) {
+    const std::size_t blocks = c.in_blocks ? static_cast<std::size_t>(ranks) : 1;
+    std::map<std::size_t, std::vector<double>> ratios;
+    std::vector<double> time_ratios;
+    for (int launch = 0; launch < launches; ++launch) {
+      const finished theirs = succeeded(run(mpiexec(ranks) + host_peer(suite, peer, c, ranks)));
+      const measured ours = succeeded(
+          measure(mpiexec(ranks) + program(fmt::format("collbench {} --method {} -b {} -e {} -f 2", c.ours,
+                                                       suite, 8 * blocks, 4_MiB * blocks))));
+      time_ratios.push_back(theirs.seconds / ours.seconds);
+      for (const std::string& line : detail::split(theirs.out, '\n')) {
+        const words columns = columns_of(line);
+        if (columns.size() < 2 || std::isdigit(columns[0][0]) == 0) continue;
+        for (const auto& row : ours.rows_with(fmt::format("/bytes:{}/", std::stoul(columns[0]) * blocks)))
+          ratios[row["bytes"]].push_back(row["real_time"].get<double>() / 1e3 /
+                                         std::stod(columns.at(suite == "imb" ? 3 : 1)));
+      }
+    }
+    std::vector<double> medians;
+    std::string each;
+    for (const auto& [bytes, of_size] : ratios)
+      each += fmt::format(" {:.2f}", medians.emplace_back(median_of(of_size)));
+    fmt::print("{:<11} ours over theirs {:.3f}, in 1/{:.1f} of their time; by size:{}\n", c.ours,
+               median_of(medians), median_of(time_ratios), each);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const words given(argv + 1, argv + argc);
   if (given.size() == 3 && given[0] == "ucx") {
     beside_ucx(given[1], std::stoi(given[2]));
+  } else if (given.size() == 4 && (given[0] == "osu" || given[0] == "imb")) {
+    beside_host_suite(given[0], given[1], std::stoi(given[2]), std::stoi(given[3]));
   } else if (given.size() >= 4 && given[0] == "nccl-tests") {
     beside_nccl_tests(given[1], std::stoi(given[2]), std::stoi(given[3]), {given.begin() + 4, given.end()});
   } else {
     throw error(
         "usage: peers ucx PATH_OF_UCX_PERFTEST LAUNCHES\n       peers nccl-tests FOLDER_OF_PROGRAMS LAUNCHES "
-        "RANKS [COLLBENCH_OPTION...]");
+        "RANKS [COLLBENCH_OPTION...]\n       peers osu|imb FOLDER_OF_OSU|PATH_OF_IMB_MPI1 LAUNCHES RANKS");
   }
 } catch (const std::exception& e) {
   std::fprintf(stderr, "%s\n", e.what());

@@ -27,6 +27,7 @@ TEST_CASE("results record the command, the build and the settings, and no secret
   REQUIRE(origin["environments"].size() == 1);
   const nlohmann::json& shared = origin["environments"][0];
   CHECK(shared["ranks"] == "0-1");
+  CHECK(shared["mpi_threads"] == "single");
   CHECK(shared["settings"]["NCCL_PROTO"] == "simple");
   CHECK(shared["nccl_files"] == nlohmann::json{{"NCCL_ALGO", "ring"}});
   if (collbench::detail::linked_to_open_mpi()) {

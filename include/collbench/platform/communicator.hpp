@@ -10,7 +10,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <thread>
 #include <vector>
 
 namespace collbench::detail {
@@ -127,6 +126,14 @@ class communicator final : public group {
                    comm_);
   }
 
+  void send(double value, int to) const { PMPI_Send(&value, 1, MPI_DOUBLE, to, 0, comm_); }
+
+  [[nodiscard]] double receive(int from) const {
+    double value = 0;
+    PMPI_Recv(&value, 1, MPI_DOUBLE, from, 0, comm_, MPI_STATUS_IGNORE);
+    return value;
+  }
+
   void add_up(std::span<double> values) const {
     PMPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm_);
   }
@@ -145,13 +152,14 @@ class communicator final : public group {
 
   /// The root's value. MPI's own waits spin, which would disturb the ranks that are still measuring.
   [[nodiscard]] long long await(long long value, int root = 0) const {
+    if constexpr (simulated) return broadcast(value, root);
     MPI_Request request = MPI_REQUEST_NULL;
     PMPI_Ibcast(&value, 1, MPI_LONG_LONG, root, comm_, &request);
     const clock::time_point start = clock::now();
     for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
       const clock::duration waited = clock::now() - start;
       if (waited > std::chrono::milliseconds(1)) {
-        std::this_thread::sleep_for(std::min<clock::duration>(waited / 16, std::chrono::milliseconds(10)));
+        sleep_for(std::min<clock::duration>(waited / 16, std::chrono::milliseconds(10)));
       }
     }
     return value;

@@ -11,6 +11,11 @@
 
 namespace collbench::detail {
 
+#ifdef SMPI_HELPERS_H
+// SimGrid's MPI has no tool interface.
+inline bool mpi_tools_running() { return false; }
+inline std::optional<std::string> mpi_parameter(const std::string& /*name*/) { return std::nullopt; }
+#else
 inline bool mpi_tools_running() {
   static const bool running = [] {
     // Open MPI loads all its components for this, and PSM's would take over the signals of a crash.
@@ -45,6 +50,7 @@ inline std::optional<std::string> mpi_parameter(const std::string& name) {
   if (type == MPI_DOUBLE) return std::to_string(std::bit_cast<double>(value[0]));
   return type == MPI_INT ? concat(static_cast<int>(value[0])) : concat(value[0]);
 }
+#endif
 
 /// The name by which MPI knows a variable of the environment; empty if it is none of MPI's.
 inline std::string parameter_name(const std::string& variable) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <collbench/core/clock.hpp>
 #include <csignal>
 #include <ctime>
 #include <functional>
@@ -27,7 +28,8 @@ class stop_signals {
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       sigaction(numbers[i], nullptr, &before_[i]);
       // Under nohup, SIGHUP stays ignored.
-      if (numbers[i] != SIGHUP || before_[i].sa_handler != SIG_IGN) sigaction(numbers[i], &action, nullptr);
+      if (!simulated && (numbers[i] != SIGHUP || before_[i].sa_handler != SIG_IGN))
+        sigaction(numbers[i], &action, nullptr);
     }
   }
   stop_signals(const stop_signals&) = delete;
@@ -73,7 +75,8 @@ class crash_signals {
       // A faulting instruction runs again on return; a signal that was sent has to be sent again.
       if (cause->si_code <= 0) std::raise(number);
     };
-    for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], &action, &earlier[i]);
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      sigaction(numbers[i], simulated ? nullptr : &action, &earlier[i]);
   }
   crash_signals(const crash_signals&) = delete;
   crash_signals& operator=(const crash_signals&) = delete;

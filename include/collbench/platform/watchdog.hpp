@@ -29,7 +29,7 @@ class watchdog {
   /// Saves what can be saved. It runs on the watchdog's thread, on the lowest rank of a host.
   using last_words = std::function<void(exit_status status, const std::string& reason)>;
 
-  /// `limit` is in seconds without progress; 0 waits for ever.
+  /// `limit` is in seconds without progress; 0 waits for ever. A simulator finds deadlocks by itself.
   watchdog(const control_plane& control, double limit, last_words save)
       : board_(control.host()),
         mine_(&board_.entries()[static_cast<std::size_t>(control.host().rank())]),
@@ -38,13 +38,13 @@ class watchdog {
         ranks_(control.world().size()),
         save_(std::move(save)),
         limit_(limit),
-        thread_([this] { watch(); }) {}
+        thread_(simulated ? std::thread() : std::thread([this] { watch(); })) {}
   watchdog(const watchdog&) = delete;
   watchdog& operator=(const watchdog&) = delete;
   ~watchdog() {
     stopping_ = true;
     stop_signals::wake();
-    thread_.join();
+    if (thread_.joinable()) thread_.join();
   }
 
   /// Names the members that the ranks are about to run.
@@ -69,6 +69,10 @@ class watchdog {
     const bool in_a_case = at_.now != phase::idle && at_.now != phase::elsewhere;
     announce(status,
              in_a_case ? concat(case_name(at_), ": rank ", rank_, ": ", reason) : std::string(reason));
+    if constexpr (simulated) {
+      complain(board_.end().message.data());
+      PMPI_Abort(MPI_COMM_WORLD, static_cast<int>(status));
+    }
     stop_signals::wake();
     for (;;) pause();
   }

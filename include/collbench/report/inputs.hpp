@@ -43,6 +43,7 @@ inline record record_of_results(const std::string& path, std::string text) {
        {std::tuple{"validated", false, "The results were not validated."},
         std::tuple{"optimised", false, "The program was compiled without optimisation."},
         std::tuple{"oversubscribed", true, "There were more ranks than CPUs."},
+        std::tuple{"simulated", true, "The times are simulated."},
         std::tuple{"shared_gpus", true, "Ranks shared GPUs."}}) {
     if (file.ours().contains(fact) && file.ours()[fact] == when) builder.built.flags.emplace_back(flag);
   }
@@ -60,8 +61,9 @@ inline record record_of_text(const std::string& path, std::string text, const lo
   const bool is_json = start.starts_with('{');
   if (is_json && (mentions(text, "\"benchmarks\"") || !mentions(text, "\"nccl_version\"")))
     return record_of_results(path, std::move(text));
-  if (!is_json && mentions(text, "\"collbench_format\"")) throw usage_error(path + " has text before its JSON; delete that");
- try {
+  if (!is_json && mentions(text, "\"collbench_format\""))
+    throw usage_error(path + " has text before its JSON; delete that");
+  try {
     return log_importer(path, hints, ceilings)
         .import(is_json ? std::vector{read_nccl_tests_json(text)} : runs_in_log(text));
   } catch (const usage_error& e) {

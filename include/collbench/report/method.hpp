@@ -23,6 +23,10 @@ inline std::string machine_sentence(const nlohmann::json& context) {
     const std::string fact = fact_at(context, path);
     return fact.empty() ? "" : concat(before, fact, after);
   };
+  if (ours.value("simulated", false))
+    return concat("We simulated ", counted(hosts.size(), "host"), " with collbench ",
+                  fact_at(context, "version"), " on ",
+                  join(ours.value("libraries", std::vector<std::string>{})), ".");
   return concat(
       "We measured with collbench ", fact_at(context, "version"), " on ", counted(hosts.size(), "host"),
       clause(" with ", "provenance/environments/0/cpu", " CPUs"),

@@ -61,6 +61,7 @@ struct result {
   double group_spread = 1;             ///< The slowest group's time over the fastest one's.
   ceiling bound{};
   core_state cores{};
+  std::optional<std::size_t> late_starts{};    ///< Rounds, where ranks started by the clock.
   std::vector<double> launch_times{};          ///< Where the estimate is across launches.
   std::vector<std::vector<double>> by_rank{};  ///< Each rank's samples, if they were asked for.
 

@@ -7,6 +7,7 @@
 #include <collbench/runner/benchmark_flags.hpp>
 #include <collbench/runner/nccl_tests_options.hpp>
 #include <collbench/runner/option_table.hpp>
+#include <collbench/runner/peer_methods.hpp>
 #include <collbench/runner/policy_choices.hpp>
 #include <collbench/runner/traffic_choices.hpp>
 #include <functional>
@@ -44,6 +45,10 @@ class command_line : option_table {
     if ((o_.gpus != 0 || o_.threads != 0) && o_.transports.empty() && o_.memories.empty())
       o_.transports = {"nccl"};
     if (o_.cycles == 0) o_.timestamps = true;
+    if (method_) method_->fill_in(o_);
+    if (o_.modes.empty() && (o_.starts_at_barrier || !o_.arrivals.empty())) o_.modes = {timing::latency};
+    o_.how.shift = o_.shift.value_or(0);
+    o_.how.summary = o_.summary.value_or(over_ranks::max);
     refuse_contradictions();
     return o_;
   }
@@ -69,6 +74,10 @@ class command_line : option_table {
                              o_.benchmark.format != "console" || o_.benchmark.out_format != "json"))
       throw usage_error("--launches writes JSON only: --benchmark_out=FILE, or --out DIR for every launch's");
     if (o_.launches != 0 && o_.check_only) throw usage_error("--check-only times nothing, so once is enough");
+    if (!o_.arrivals.empty() && (o_.modes != std::vector{timing::latency} || o_.starts_at_barrier == true))
+      throw usage_error("--arrival needs latency mode, and a start by the clock");
+    if (o_.starts_at_barrier && !contains(o_.modes, timing::latency))
+      throw usage_error("--start belongs to --mode latency");
     if (o_.how.polls != 0 && o_.modes != std::vector{timing::overlap})
       throw usage_error("--polls belongs to --mode overlap");
   }
@@ -135,6 +144,14 @@ class command_line : option_table {
     heading("Method");
     list("mode", "latency, pipelined, blocking, lockstep, overlap [latency; on a GPU, pipelined]",
          [this](text v) { add_once(o_.modes, static_cast<timing>(index_of_name("mode", v, timing_names))); });
+    value("start", "HOW", "clock, barrier: how ranks start a call in latency mode [clock]", [this](text v) {
+      o_.starts_at_barrier =
+          index_of_name("start", v, std::array<std::string_view, 2>{"clock", "barrier"}) == 1;
+    });
+    list("arrival", "together, late:50us[:RANK], random:50us; time runs from the last arrival [together]",
+         [this](text v) { add_once(o_.arrivals, arrival_pattern::parse(v)); });
+    value("method", "SUITE", "nccl-tests, osu, imb: its mode, buffers, start and summary over the ranks",
+          [this](text v) { method_ = peer_method::called(v); });
     value("polls", "N", "Let the library progress this often while overlap mode computes [0]",
           [this](text v) { o_.how.polls = parse_whole(v, 0, 100'000); });
     list("buffers", "fresh, reused, rotating [fresh]", [this](text v) {
@@ -190,7 +207,7 @@ class command_line : option_table {
   }
 
   const registry* entries_;
-
+  std::optional<peer_method> method_;
   options o_;
 };
 

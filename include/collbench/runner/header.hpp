@@ -24,6 +24,7 @@ inline std::string job_header(const job_facts& facts) {
     text += concat("\nThe ranks differ in ", join(differing), ".");
   if (facts.oversubscribed)
     text += "\nThere are more ranks than CPUs, so times show the scheduler and not the library.";
+  if (simulated) text += "\nSIMULATED: these times come from SimGrid's model, and not from a machine.";
   if (facts.shared_gpus) text += "\nRanks share GPUs, so times say nothing about ranks with a GPU each.";
   if (!facts.optimised)
     text +=

@@ -16,6 +16,7 @@ namespace collbench::detail {
 
 /// The clock's step in seconds: 1 ns on some CPUs, 10 ns or 40 ns on others.
 inline double clock_tick() {
+  if constexpr (simulated) return 1e-9;
   static const double tick = [] {
     std::vector<double> readings;
     for (int delay = 0; delay < 512; ++delay) {
@@ -74,8 +75,8 @@ class measurement {
  private:
   /// A pipelined sample is kept below this, so that slow calls do not use the budget up in one.
   static constexpr double longest_sample = 0.01;
-  static constexpr double shortest_warm_up = 0.0005;
-  static constexpr double shortest_sampling = 0.002;
+  static constexpr double shortest_warm_up = simulated ? 0 : 0.0005;
+  static constexpr double shortest_sampling = simulated ? 0 : 0.002;
 
   struct member_samples {
     std::vector<double> times;  ///< Summed up over the ranks.
@@ -88,7 +89,7 @@ class measurement {
   };
 
   [[nodiscard]] core_state probe_cores() const {
-    if (team_->spans_hosts || set_->members[0].runs->transport.gpu_address != nullptr) return {};
+    if (simulated || team_->spans_hosts || set_->members[0].runs->transport.gpu_address != nullptr) return {};
     return {team_->cores->latency(), team_->cores->step()};
   }
 
@@ -113,7 +114,7 @@ class measurement {
     ask_choices();
     double round = longest_sample;
     while (turns_taken_ < 3 && round * static_cast<double>(depth) > longest_sample) {
-      const std::vector<ranked_value> times = block(1);
+      const std::vector<ranked_value> times = block(1).slowest;
       const double slowest = std::max_element(times.begin(), times.end(), [](auto a, auto b) {
                                return a.value < b.value;
                              })->value;
@@ -125,24 +126,38 @@ class measurement {
                : depth;
   }
 
-  /// Runs `rounds` rounds and returns the slowest rank's seconds for each sample, member by member.
-  std::vector<ranked_value> block(std::size_t rounds) {
-    const std::size_t members = set_->members.size();
+  /// Ranks that share CPUs cannot all start at one instant.
+  [[nodiscard]] bool starts_by_clock() const {
+    return set_->mode == timing::latency && !set_->how.starts_at_barrier &&
+           (set_->how.arrival.skewed() || !shares_cpus());
+  }
+  [[nodiscard]] bool shares_cpus() const { return stage_->places.of(set_->binding).oversubscribed; }
+
+  lap timed_turn(std::size_t m) {
+    if (!starts_by_clock()) return {0, trial_.turn(m)};
+    const communicator& group = *team_->group;
+    return trial_.turn_by_the_clock(
+        m, duration_of(set_->how.arrival.delay(group.rank(), group.size(), mix(seed_, rounds_run_))),
+        shares_cpus());
+  }
+
+  /// Of those that are `kept`, rounds in which a rank started late are left out.
+  block_times block(std::size_t rounds, bool kept = false) {
     const bool compares = trial_.live_members() > 1;
-    std::vector<ranked_value> times(members * rounds, {0, stage_->control.world().rank()});
+    std::vector<lap> laps(set_->members.size() * rounds);
     const clock::time_point start = clock::now();
     trial_.renew_inputs();
-    for (std::size_t round = 0; round < rounds; ++round) {
+    for (std::size_t round = 0; round < rounds; ++round, ++rounds_run_) {
       for (const std::size_t m : order_.next()) {
         if (!trial_.live(m)) continue;
         // An untimed turn first, so that a sample finds the caches as its own member leaves them.
         if (compares || (round == 0 && set_->buffers == buffer_use::reused)) trial_.turn(m);
-        times[m * rounds + round].value = trial_.turn(m);
+        laps[m * rounds + round] = timed_turn(m);
       }
     }
     trial_.settle_faults();
-    own_ = times;
-    everyone_->keep_largest(times);
+    block_times times =
+        judge_.judge(*everyone_, stage_->control.world().rank(), laps, rounds, kept && starts_by_clock());
     seconds_per_round_ = seconds_since(start) / static_cast<double>(rounds);
     return times;
   }
@@ -154,9 +169,9 @@ class measurement {
       const std::size_t rounds =
           everyone_->broadcast(everyone_->leads() ? next(done, seconds_since(start)) : 0);
       if (rounds == 0) return;
-      const std::vector<ranked_value> times = block(rounds);
-      if (keep) record(times, rounds);
-      done += rounds;
+      const block_times times = block(rounds, keep);
+      if (keep) record(times);
+      done += times.rounds;
     }
   }
 
@@ -234,35 +249,19 @@ class measurement {
     return everyone_->size() > set_->call.ranks || !set_->topology.tournament.empty();
   }
 
-  /// Each sample's time by -a, on rank 0.
-  [[nodiscard]] std::vector<double> summed_up(const std::vector<ranked_value>& slowest) const {
-    const over_ranks summary = set_->how.summary;
-    std::vector<ranked_value> chosen = summary == over_ranks::max ? slowest : own_;
-    if (summary == over_ranks::min) {
-      for (ranked_value& time : chosen) time.value = -time.value;
-      everyone_->keep_largest(chosen);
-    }
-    const double shared_by = summary == over_ranks::mean ? everyone_->size() : 1;
-    std::vector<double> times;
-    times.reserve(chosen.size());
-    for (const ranked_value& time : chosen) times.push_back(std::abs(time.value) / shared_by);
-    if (summary == over_ranks::mean) everyone_->add_up(times);
-    return times;
-  }
-
-  void record(const std::vector<ranked_value>& slowest, std::size_t rounds) {
-    const std::vector<double> times = summed_up(slowest);
+  void record(const block_times& block) {
+    const std::vector<double> times = summed_up(*everyone_, block, set_->how.summary);
     const double per_call =
         1 / static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs));
-    std::vector<ranked_value> of_group = own_;
+    std::vector<ranked_value> of_group = block.own;
     if (has_groups()) team_->group->keep_largest(of_group);
     for (std::size_t i = 0; i < times.size(); ++i) {
-      member_samples& samples = samples_[i / rounds];
+      member_samples& samples = samples_[i / block.rounds];
       if (has_groups() && team_->group->leads()) samples.of_group.push_back(of_group[i].value * per_call);
-      if (!o_->samples_path.empty()) samples.own.push_back(own_[i].value * per_call);
+      if (!o_->samples_path.empty()) samples.own.push_back(block.own[i].value * per_call);
       if (!everyone_->leads()) continue;
       samples.times.push_back(stats::spread_over_tick(times[i], clock_tick(), random_) * per_call);
-      samples.slowest_rank.push_back(slowest[i].rank);
+      samples.slowest_rank.push_back(block.slowest[i].rank);
     }
   }
 
@@ -302,6 +301,7 @@ class measurement {
       r.overlap = samples_[m].overlap;
       r.bound = samples_[m].bound;
       r.cores = cores_;
+      if (starts_by_clock()) r.late_starts = judge_.late_rounds();
       r.cpus = bound.cpus;
       r.memory_nodes = bound.memory_nodes;
       if (everyone_->size() > 1) r.slowest_rank = stats::consistently_slowest(samples_[m].slowest_rank);
@@ -330,7 +330,10 @@ class measurement {
   stats::turn_order order_;
   std::mt19937_64 random_;
   std::vector<member_samples> samples_;
-  std::vector<ranked_value> own_;  ///< This rank's times in the last block.
+  /// Reading the clock a few times is as near as a rank can come to an instant.
+  lap_judge judge_{set_->how.arrival.skewed(),
+                   std::max(250e-9, 8 * everyone_->largest(cost_of_reading_the_clock()).value)};
+  std::size_t rounds_run_ = 0;
   std::size_t calls_ = 1;
   std::size_t turns_taken_ = 0;  ///< By every member, before the warm-up proper.
   bool asked_ = false;

@@ -18,7 +18,7 @@ inline void describe_nccl_tests_options(option_table& table, options& o) {
   using text = option_table::text;
   table.heading("As in nccl-tests");
   table.value("a,average", "0-3", "A sample is rank 0's time, the ranks' mean, min or max [3]",
-              [&o](text v) { o.how.summary = static_cast<over_ranks>(parse_whole(v, 0, 3)); });
+              [&o](text v) { o.summary = static_cast<over_ranks>(parse_whole(v, 0, 3)); });
   table.value("z,blocking", "0-3", "Mode pipelined, lockstep, blocking or latency", [&o](text v) {
     add_once(o.modes, std::array{timing::pipelined, timing::lockstep, timing::blocking,
                                  timing::latency}[parse_whole(v, 0, 3)]);
@@ -34,7 +34,7 @@ inline void describe_nccl_tests_options(option_table& table, options& o) {
   table.value("m,agg_iters", "N", "Calls in one NCCL group [1]",
               [&o](text v) { o.how.together = parse_whole(v, 1, 65'536); });
   table.value("u,unalign", "N", "Move the buffers off their alignment by N elements",
-              [&o](text v) { o.how.shift = parse_whole(v, 0, 1_MiB); });
+              [&o](text v) { o.shift = parse_whole(v, 0, 1_MiB); });
   for (const auto& [names, neutral, instead] : std::initializer_list<std::array<const char*, 3>>{
            {"p,parallel_init", "0", "each rank is a process, and sets itself up"},
            {"y,stream_null", "0", "calls always go to a stream of their own"},

@@ -85,6 +85,10 @@ struct options {
   std::vector<timing> modes;
   std::vector<buffer_use> buffers;
   treatment how;
+  std::optional<over_ranks> summary;
+  std::optional<std::size_t> shift;
+  std::optional<bool> starts_at_barrier;
+  std::vector<arrival_pattern> arrivals;
   std::size_t cycles = 1;  ///< 0 for ever.
   double peak = 0;         ///< In bytes a second.
   double precision = 0.02;

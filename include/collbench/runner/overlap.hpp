@@ -42,13 +42,6 @@ class overlap_meter {
   }
 
  private:
-  static double cost_of_reading_the_clock() {
-    constexpr int readings = 64;
-    const clock::time_point start = clock::now();
-    for (int i = 1; i < readings; ++i) clock::now();
-    return seconds_since(start) / readings;
-  }
-
   template <std::invocable Begin>
   stamps timed(Begin begin) {
     memory_space& memory = trial_->memory_of(member_);

@@ -135,7 +135,7 @@ class placer {
       crowded = crowded || cluster.oversubscribed();
       if (control_->host().leads()) lines.push_back(cluster.text());
     }
-    p.oversubscribed = control_->world().largest(crowded ? 1 : 0).value != 0;
+    p.oversubscribed = control_->world().largest(crowded && !simulated ? 1 : 0).value != 0;
     for (const std::string& of_host : control_->world().gather_text(join(lines, "\n"))) {
       for (const std::string& line : split(of_host, '\n')) p.sharing.push_back(line);
     }

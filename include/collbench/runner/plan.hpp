@@ -104,8 +104,14 @@ class planner {
     require_roots_within(*o_, ranks);
     const std::vector<int> roots = roots_for(collective, or_else(o_->roots, 0), ranks);
     const std::vector<const traffic*> patterns = patterns_for(collective, ranks);
-    for (const auto& [pattern, type, op, root, place, mode, use] :
-         ranges::views::cartesian_product(patterns, s.types, s.operators, roots, placements, modes, uses)) {
+    const std::vector arrivals = or_else(o_->arrivals, {});
+    for (const auto& [pattern, type, op, root, place, mode, use, arrival] : ranges::views::cartesian_product(
+             patterns, s.types, s.operators, roots, placements, modes, uses, arrivals)) {
+      if (arrival.rank >= ranks)
+        throw usage_error(concat("--arrival: there is no rank ", arrival.rank, " in a group of ", ranks));
+      treatment how = o_->how;
+      how.arrival = arrival;
+      how.starts_at_barrier = mode == timing::latency && o_->starts_at_barrier == true;
       add_sizes(
           {.collective = &collective,
            .topology = topology,
@@ -113,7 +119,7 @@ class planner {
            .call = {.ranks = ranks, .root = root, .type = type, .op = op, .place = place, .traffic = pattern},
            .mode = mode,
            .buffers = use,
-           .how = o_->how},
+           .how = how},
           sizes, mode == timing::overlap ? s.overlapping : s.entrants);
     }
   }

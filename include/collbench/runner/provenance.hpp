@@ -97,6 +97,12 @@ inline named_values facts_of_this_rank(const options& o, const std::string& tran
   for (const auto& [name, value] : nccl_file_settings()) facts["nccl_files/" + name] = value;
   for (const auto& [name, value] : effective_mpi_parameters(settings))
     facts["mpi_parameters/" + name] = value;
+  int level = 0;
+  PMPI_Query_thread(&level);
+  facts["mpi_threads"] = level == MPI_THREAD_SINGLE       ? "single"
+                         : level == MPI_THREAD_FUNNELED   ? "funneled"
+                         : level == MPI_THREAD_SERIALIZED ? "serialized"
+                                                          : "multiple";
   const std::optional<bool> debug = mpi_is_debug_build();
   facts["mpi_build"] = !debug ? "unknown" : *debug ? "debug" : "release";
   return facts;

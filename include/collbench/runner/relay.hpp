@@ -34,7 +34,7 @@ class relay_to_rank_0 {
   void operator()(result& r) const {
     each(r.ended, r.reason, r.estimate, r.calls, r.bytes, r.ranks, r.groups, r.bus_factor, r.baseline,
          r.slowest_rank, r.chosen, r.overlap, r.by_group, r.bound.rate, r.bound.limit, r.bound.switch_reduces,
-         r.bound.source, r.cpus, r.memory_nodes, r.cores, r.by_rank);
+         r.bound.source, r.cpus, r.memory_nodes, r.cores, r.late_starts, r.by_rank);
   }
 
  private:

@@ -50,6 +50,7 @@ class json_sink final : public sink {
     ours["validated"] = o.checks != 0;
     ours["seed"] = o.seed;
     ours["clock_tick"] = clock_tick();
+    if (simulated) ours["simulated"] = true;
     ours["optimised"] = facts.optimised;
     ours["oversubscribed"] = facts.oversubscribed;
     ours["shared_cpus"] = facts.sharing;
@@ -121,13 +122,14 @@ class json_sink final : public sink {
       entry["ceiling_source"] = r.bound.source;
       entry["plausibility"] = name_of(r.bound.of(r.busbw()));
     }
+    if (r.late_starts) entry["late_starts"] = *r.late_starts;
     if (r.cores.latency > 0) entry["core_latency"] = r.cores.latency;
     if (r.cores.step > 0) entry["core_step"] = r.cores.step;
     if (r.slowest_rank) entry["slowest_rank"] = *r.slowest_rank;
     if (!r.chosen.empty()) entry["chosen"] = r.chosen;
     if (!r.baseline.empty()) entry["baseline"] = r.baseline;
     if (r.estimate.against_baseline) entry["verdict"] = name_of(r.estimate.against_baseline->outcome);
-    if (shared_gpus_) entry["label"] = "ranks share GPUs";
+    if (shared_gpus_ || simulated) entry["label"] = simulated ? "simulated" : "ranks share GPUs";
   }
 
   /// compare.py would read a failed row's time of 0 as "100% faster". It passes over an aggregate with

@@ -8,6 +8,7 @@
 #include <collbench/results/ceiling.hpp>
 #include <collbench/runner/comparison_set.hpp>
 #include <collbench/runner/placer.hpp>
+#include <collbench/runner/start_line.hpp>
 #include <list>
 #include <map>
 #include <memory>
@@ -21,7 +22,8 @@ struct team {
   std::unique_ptr<communicator> group{};
   std::unique_ptr<communicator> group_on_host{};
   std::unique_ptr<core_probe> cores{};
-  bool spans_hosts = false;  ///< Any of the groups.
+  std::unique_ptr<start_line> start{};  ///< Once a case has needed it.
+  bool spans_hosts = false;             ///< Any of the groups.
   std::map<std::string, connection> connections{};
   std::map<std::string, ceiling> ceilings{};
 };

@@ -1,16 +1,18 @@
-// How all calls of a run are made and summed up, beyond the mode: nccl-tests' -G, -R, -m, -u and -a.
+// How all calls of a run are made and summed up, beyond the mode.
 #pragma once
 
 #include <array>
 #include <collbench/fixture/entrant.hpp>
+#include <collbench/runner/arrival.hpp>
 #include <string>
 
 namespace collbench::detail {
 
 /// How the ranks' times make a sample's, in the order of -a.
-enum class over_ranks : std::uint8_t { first, mean, min, max };
+enum class over_ranks : std::uint8_t { first, mean, min, max, slowest_on_average };
 
-inline constexpr std::array<std::string_view, 4> over_ranks_names{"rank0", "mean", "min", "max"};
+inline constexpr std::array<std::string_view, 5> over_ranks_names{"rank0", "mean", "min", "max",
+                                                                  "slowest_mean"};
 inline constexpr std::array<std::string_view, 3> enrolment_names{"none", "buffers", "window"};
 
 struct treatment {
@@ -20,6 +22,8 @@ struct treatment {
   std::size_t shift = 0;
   std::size_t polls = 0;  ///< During the computation of overlap mode.
   over_ranks summary = over_ranks::max;
+  bool starts_at_barrier = false;  ///< In latency mode, in place of an agreed instant.
+  arrival_pattern arrival{};
 
   /// What differs from the default, as it stands in a case's name.
   [[nodiscard]] std::vector<std::string> parts() const {
@@ -30,6 +34,8 @@ struct treatment {
     if (together != 1) named.push_back(concat("grouped:", together));
     if (shift != 0) named.push_back(concat("unaligned:", shift));
     if (polls != 0) named.push_back(concat("polls:", polls));
+    if (starts_at_barrier) named.emplace_back("start:barrier");
+    if (arrival.skewed()) named.push_back("arrival:" + arrival.name());
     if (summary != over_ranks::max)
       named.push_back(concat("over:", over_ranks_names[static_cast<std::size_t>(summary)]));
     return named;

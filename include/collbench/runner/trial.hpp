@@ -5,8 +5,8 @@
 #include <collbench/results/result.hpp>
 #include <collbench/runner/driver.hpp>
 #include <collbench/runner/faults.hpp>
+#include <collbench/runner/laps.hpp>
 #include <collbench/runner/stage.hpp>
-#include <thread>
 
 namespace collbench::detail {
 
@@ -114,33 +114,32 @@ class trial {
   /// One sample of one member: this rank's seconds for all its calls. `delay` makes this rank late.
   double turn(std::size_t m, clock::duration delay = {}) {
     return turn_of(m, [delay](driver& d, const batch& calls) {
-      if (delay.count() != 0) std::this_thread::sleep_for(delay);
+      sleep_for(delay);
       return d.sample(calls);
     });
+  }
+
+  /// The same from an instant that all ranks agree on, after which this one waits for `delay`.
+  lap turn_by_the_clock(std::size_t m, clock::duration delay, bool shares_cpu) {
+    if (!team_->start) team_->start = std::make_unique<start_line>(*team_->everyone);
+    clock::time_point agreed;
+    const stamps took = take_turn(
+        m,
+        [&](driver& d, const batch& calls) {
+          wait_until(agreed + delay, shares_cpu);
+          const stamps call = d.sample(calls);
+          // What follows would get in the way of the ranks that are still in a very short call.
+          wait_until(agreed + std::chrono::microseconds(2), shares_cpu);
+          return call;
+        },
+        true, &agreed);
+    return {seconds(took.start - agreed), seconds(took.end - agreed)};
   }
 
   /// A turn in which `timed` is in charge. Unless it `makes_calls`, it leaves nothing to check.
   template <std::invocable<driver&, const batch&> Timed>
   double turn_of(std::size_t m, Timed timed, bool makes_calls = true) {
-    seat& s = seats_[m];
-    watchdog& guard = stage_->guard;
-    const batch calls = s.buffers->begin(s.tenant);
-    guard.enter(phase::prepare, m);
-    s.runs->rehearse(calls);
-    guard.enter(phase::arrive, m);
-    // Ranks reach the first barrier far apart, and would leave it so. They reach the second together.
-    team_->everyone->barrier();
-    s.link->drop_leftovers();
-    team_->everyone->barrier();
-    guard.enter(phase::call, m);
-    const stamps took = timed(*s.runs, calls);
-    guard.enter(phase::leave, m);
-    // No rank starts on its buffers while another is still being timed.
-    s.link->meet(*team_->everyone);
-    if (!makes_calls) return seconds(took.end - took.start);
-    if (validate_ && !set_->collective->carries_data) check_nobody_left_early(s, took);
-    guard.enter(phase::buffers, m);
-    if (const auto wrong = s.buffers->finish(s.tenant)) record_fault(s, describe(*wrong, set_->call.type));
+    const stamps took = take_turn(m, timed, makes_calls, nullptr);
     return seconds(took.end - took.start);
   }
 
@@ -181,6 +180,36 @@ class trial {
     std::size_t tenant = 0;
     std::string fault;
   };
+
+  /// With an instant to be `agreed`, MPI's barrier has no part in it: its messages shift where the call's
+  /// land.
+  template <std::invocable<driver&, const batch&> Timed>
+  stamps take_turn(std::size_t m, Timed timed, bool makes_calls, clock::time_point* agreed) {
+    const communicator& everyone = *team_->everyone;
+    const auto gather = [&] {
+      agreed != nullptr ? static_cast<void>(everyone.largest(0)) : everyone.barrier();
+    };
+    seat& s = seats_[m];
+    watchdog& guard = stage_->guard;
+    const batch calls = s.buffers->begin(s.tenant);
+    guard.enter(phase::prepare, m);
+    s.runs->rehearse(calls);
+    guard.enter(phase::arrive, m);
+    // Ranks reach the first barrier far apart, and would leave it so. They line up together.
+    gather();
+    s.link->drop_leftovers();
+    agreed != nullptr ? static_cast<void>(*agreed = team_->start->agree()) : everyone.barrier();
+    guard.enter(phase::call, m);
+    const stamps took = timed(*s.runs, calls);
+    guard.enter(phase::leave, m);
+    // No rank starts on its buffers while another is still being timed.
+    s.link->polls_while_meeting() ? s.link->meet(everyone) : gather();
+    if (!makes_calls) return took;
+    if (validate_ && !set_->collective->carries_data) check_nobody_left_early(s, took);
+    guard.enter(phase::buffers, m);
+    if (const auto wrong = s.buffers->finish(s.tenant)) record_fault(s, describe(*wrong, set_->call.type));
+    return took;
+  }
 
   void equip(seat& s, const entrant& e) {
     if (set_->how.enrolled != enrolment::none && !enrolments_.contains(s.link.get()))

@@ -6,8 +6,12 @@
 #include <collbench/core/transport.hpp>
 #include <collbench/memory/host.hpp>
 #include <collbench/transport/mpi/collectives.hpp>
-#include <collbench/transport/mpi/tuned.hpp>
 #include <memory>
+
+// SimGrid's MPI has no tool interface.
+#ifndef SMPI_HELPERS_H
+#include <collbench/transport/mpi/tuned.hpp>
+#endif
 
 namespace collbench {
 
@@ -28,15 +32,24 @@ class mpi_on {
   static constexpr std::string_view family = "mpi";
   static constexpr std::string_view name = on_host ? "mpi" : "mpi_cuda";
   using memory = Memory;
-  using tuning = detail::open_mpi_tuning;
 
   explicit mpi_on(const group& ranks) : rank_(ranks.rank()), size_(ranks.size()) { duplicate(ranks); }
+
+#ifndef SMPI_HELPERS_H
+  using tuning = detail::open_mpi_tuning;
 
   mpi_on(const group& ranks, memory& /*space*/, const vendor_choice& choice)
       : rank_(ranks.rank()), size_(ranks.size()) {
     const tuning::forced while_duplicating(choice);
     duplicate(ranks);
   }
+
+  /// Why the vendor's algorithm would not be the one that runs on this communicator.
+  template <collective C>
+  [[nodiscard]] std::string probe(const vendor_choice& /*choice*/, const shape& /*s*/) const {
+    return tuning::outranked(comm_);
+  }
+#endif
 
   mpi_on(const mpi_on&) = delete;
   mpi_on& operator=(const mpi_on&) = delete;
@@ -96,12 +109,6 @@ class mpi_on {
                                                : "";
   }
 #endif
-
-  /// Why the vendor's algorithm would not be the one that runs on this communicator.
-  template <collective C>
-  [[nodiscard]] std::string probe(const vendor_choice& /*choice*/, const shape& /*s*/) const {
-    return tuning::outranked(comm_);
-  }
 
   void wait() {
     queue_.finish();

@@ -48,7 +48,7 @@ class osu_reader {
         next_.algorithm = plain_name(word);
       } else if (word[0] == 'v') {
         next_.version = word.substr(1);
- break;
+        break;
       } else if (!contains<std::string_view>({"Personalized", "Exchange", "Latency", "Test"}, word)) {
         subject += word;
       }

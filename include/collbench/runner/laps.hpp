@@ -1,0 +1,93 @@
+// A block of samples, from each rank's own starts and ends to the times that count.
+#pragma once
+
+#include <collbench/platform/communicator.hpp>
+#include <collbench/runner/treatment.hpp>
+#include <collbench/stats/summary.hpp>
+
+namespace collbench::detail {
+
+/// In seconds from the instant that was agreed on; after a barrier, from the rank's own start.
+struct lap {
+  double start = 0;
+  double end = 0;
+};
+
+/// Member by member, a value for each round.
+struct block_times {
+  std::size_t rounds = 0;
+  std::vector<ranked_value> slowest{};
+  std::vector<ranked_value> own{};
+};
+
+/// Each sample's time, on rank 0. Collective over `everyone`.
+inline std::vector<double> summed_up(const communicator& everyone, const block_times& block,
+                                     over_ranks summary) {
+  std::vector<ranked_value> chosen = summary == over_ranks::max ? block.slowest : block.own;
+  if (summary == over_ranks::min) {
+    for (ranked_value& time : chosen) time.value = -time.value;
+    everyone.keep_largest(chosen);
+  }
+  std::vector<double> times;
+  times.reserve(chosen.size());
+  for (const ranked_value& time : chosen)
+    times.push_back(std::abs(time.value) / (summary == over_ranks::mean ? everyone.size() : 1));
+  for (std::size_t first = 0; summary == over_ranks::slowest_on_average && first < times.size();
+       first += block.rounds) {
+    const std::span of_member = std::span(times).subspan(first, block.rounds);
+    if (everyone.largest(stats::mean(of_member)).rank != everyone.rank())
+      std::fill(of_member.begin(), of_member.end(), 0);
+  }
+  if (summary == over_ranks::mean || summary == over_ranks::slowest_on_average) everyone.add_up(times);
+  return times;
+}
+
+/// Which rounds count. Every rank comes to the same answer.
+class lap_judge {
+ public:
+  /// With `skewed` arrivals, time runs from the last start, and nobody is late. Otherwise it runs from the
+  /// first.
+  lap_judge(bool skewed, double tolerance) : skewed_(skewed), tolerance_(tolerance) {}
+
+  [[nodiscard]] std::size_t late_rounds() const { return late_; }
+
+  /// Collective over `everyone`. `own_name` stands for this rank among the slowest.
+  block_times judge(const communicator& everyone, int own_name, const std::vector<lap>& laps,
+                    std::size_t rounds, bool may_discard) {
+    std::vector<ranked_value> latest;
+    latest.reserve(3 * laps.size());
+    for (const lap& l : laps) latest.insert(latest.end(), {{l.end, own_name}, {l.start}, {-l.start}});
+    everyone.keep_largest(latest);
+    const auto from = [&](std::size_t i) {
+      return skewed_ ? latest[3 * i + 1].value : -latest[3 * i + 2].value;
+    };
+    std::vector<bool> discarded(rounds);
+    for (std::size_t i = 0; i < laps.size() && may_discard; ++i) {
+      const double behind = latest[3 * i + 1].value - from(i);
+      if (behind > tolerance_ && behind > (latest[3 * i].value - from(i)) / 100) discarded[i % rounds] = true;
+    }
+    block_times times;
+    for (std::size_t round = 0; round < rounds; ++round) {
+      // Where most starts are late, that is how this machine runs, and waiting for better would never end.
+      if (discarded[round] && ++late_ > 10 + 2 * punctual_)
+        discarded[round] = false;
+      else if (!discarded[round] && may_discard)
+        ++punctual_;
+      times.rounds += discarded[round] ? 0U : 1U;
+    }
+    for (std::size_t i = 0; i < laps.size(); ++i) {
+      if (discarded[i % rounds]) continue;
+      times.slowest.push_back({latest[3 * i].value - from(i), latest[3 * i].rank});
+      times.own.push_back({std::max(laps[i].end - from(i), 0.0), own_name});
+    }
+    return times;
+  }
+
+ private:
+  bool skewed_;
+  double tolerance_;
+  std::size_t late_ = 0;
+  std::size_t punctual_ = 0;
+};
+
+}  // namespace collbench::detail

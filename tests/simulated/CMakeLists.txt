@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(simulated_tests CXX)
+add_subdirectory(../../examples/simulated example)
+add_executable(gaps gaps.cpp)
+target_link_libraries(gaps PRIVATE collbench::mpi)
