@@ -1,5 +1,5 @@
 #include "support/catch.hpp"
-#include "support/two_hosts.hpp"
+#include "support/results.hpp"
 
 using namespace support;
 
@@ -96,26 +96,3 @@ TEST_CASE("a rank that waits in shm for a stopped peer ends in the watchdog") {
   CHECK(f.status == 4);
   CHECK_THAT(f.err, has("/shm/deserts/") && has("ranks 0-1: inside the call"));
 }
-
-#ifdef OPEN_MPI
-TEST_CASE("on two hosts, shm alone is skipped and hierarchical joins them") {
-  const two_hosts hosts;
-  if (!hosts.available()) {
-    WARN("not run: network namespaces need root and iproute2");
-    return;
-  }
-  const measured m =
-      measure(hosts.mpiexec(2) + program("collbench all_reduce broadcast -r 3 --transport shm,shm+mpi "
-                                         "--sizes 20,100K --placement out,in -n 2"));
-  CHECK(m.status == 0);
-  CHECK(m.rows_with("/shm+mpi/hierarchical/").size() == 8);
-  CHECK(m.outcome()["skipped"].size() == 8);
-  CHECK_THAT(m.outcome()["skipped"].at(0)["reason"], has("spans hosts"));
-
-  const measured groups = measure(
-      hosts.mpiexec(2) + program("collbench all_reduce --topology per_node,rails,leaders --sizes 20 -n 2"));
-  CHECK(groups.rows().at(0)["group_times"].at(1)["ranks"] == "2-3");
-  CHECK(groups.rows().at(1)["group_times"].at(1)["ranks"] == "1,3");
-  CHECK((groups.rows().at(2)["ranks"] == 2 && !groups.rows().at(2).contains("ceiling")));
-}
-#endif

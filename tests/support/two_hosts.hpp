@@ -1,4 +1,5 @@
-// Two hosts for Open MPI, as network namespaces with host names of their own, joined by a virtual link.
+// Two hosts for Open MPI, as network namespaces with host names and clocks of their own, joined by a virtual
+// link.
 #pragma once
 
 #include "results.hpp"
@@ -15,11 +16,13 @@ class two_hosts {
     ip("-n " + names_[0] + " link add wire type veth peer name wire netns " + names_[1]);
     for (std::size_t host = 0; host < 2; ++host) {
       ip(collbench::detail::concat("-n ", names_[host], " address add 10.77.0.", host + 1, "/24 dev wire"));
-      for (const char* device : {"lo", "wire"}) ip("-n " + names_[host] + " link set " + device + " up");
+      for (const char* device : {"lo", "wire"})
+        ip("-n " + names_[host] + " link set " + device + " mtu 9000 up");
     }
     // Open MPI calls this in place of ssh, with the host and a command for its shell.
-    std::ofstream(folder_ / "agent") << "#!/bin/sh\nshift\nexec ip netns exec " << names_[1]
-                                     << " unshare -u sh -c \"hostname second; $*\"\n";
+    std::ofstream(folder_ / "agent")
+        << "#!/bin/sh\nshift\nexec ip netns exec " << names_[1]
+        << " unshare -u -T --monotonic 3600 -f --kill-child sh -c \"hostname second; $*\"\n";
     std::filesystem::permissions(folder_ / "agent", std::filesystem::perms::owner_all);
   }
 
@@ -38,6 +41,15 @@ class two_hosts {
 
   [[nodiscard]] bool available() const { return available_; }
 
+  /// Of the frames, of which TCP's and Ethernet's headers take 0.7%.
+  void limit_rate(const std::string& rate) const {
+    for (const std::string& name : names_)
+      must(collbench::detail::concat("tc -n ", name, " qdisc add dev wire root tbf rate ", rate,
+                                     " burst 32kb latency 200ms"));
+  }
+
+  void set_link(const std::string& state) const { must("ip -n " + names_[1] + " link set wire " + state); }
+
   [[nodiscard]] words mpiexec(int ranks_each) const {
     const std::string slots = ":" + std::to_string(ranks_each);
     return words{"ip",
@@ -55,6 +67,11 @@ class two_hosts {
   }
 
  private:
+  static void must(const std::string& command) {
+    if (const finished f = run(split_words(command)); f.status != 0)
+      throw collbench::error(command + ": " + f.err);
+  }
+
   scratch_folder folder_;
   std::array<std::string, 2> names_{"collbench-a" + std::to_string(getpid()),
                                     "collbench-b" + std::to_string(getpid())};

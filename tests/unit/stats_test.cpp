@@ -1,4 +1,4 @@
-#include <collbench/stats/stopping.hpp>
+#include <collbench/stats/pacing.hpp>
 #include <collbench/stats/straggler.hpp>
 #include <collbench/stats/ticks.hpp>
 #include <collbench/stats/turns.hpp>
@@ -168,4 +168,29 @@ TEST_CASE("a rank is named only when it is the slowest again and again") {
   std::fill_n(slowest.begin(), 9, 0);
   CHECK_FALSE(consistently_slowest(slowest).has_value());
   CHECK_FALSE(consistently_slowest({3, 3, 3}).has_value());
+}
+
+TEST_CASE(
+    "a challenger with its answer rests while another is undecided, and does so again in a repetition") {
+  std::vector<std::size_t> rounds_of(3);
+  const auto repetition = [&] {
+    std::mt19937_64 random(3);
+    std::vector<std::vector<double>> series(3);
+    pacer pace({.fewest_rounds = 12, .budget = 20, .answer_budget = 200}, 0.02, rounds_of);
+    for (double elapsed = 0;;) {
+      const std::size_t rounds =
+          pace.next({series[0].size(), elapsed, 3}, {0, 1, 2}, [&] { return estimate_all(series, 0.02); });
+      if (rounds == 0) return std::vector{series[0].size(), series[1].size(), series[2].size()};
+      for (std::size_t i = 0; i < 3 * rounds; ++i) {
+        if (pace.resting()[i % 3] != 0) continue;
+        series[i % 3].push_back((i % 3 == 1 ? 2 : 1) * std::uniform_real_distribution<>(0.8, 1.2)(random));
+        ++elapsed;
+      }
+    }
+  };
+  const std::vector<std::size_t> first = repetition();
+  CHECK(first[1] < 30);
+  CHECK(first[2] > 150);
+  CHECK(first[0] == first[2]);
+  CHECK(repetition() == first);
 }

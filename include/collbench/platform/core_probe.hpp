@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <collbench/platform/shared_pages.hpp>
+#include <utility>
 
 namespace collbench::detail {
 

@@ -8,6 +8,7 @@
 #include <collbench/report/escapes.hpp>
 #include <optional>
 #include <set>
+#include <utility>
 
 namespace collbench::detail {
 

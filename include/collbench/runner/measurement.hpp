@@ -7,7 +7,7 @@
 #include <collbench/runner/overlap.hpp>
 #include <collbench/runner/roll_call.hpp>
 #include <collbench/runner/trial.hpp>
-#include <collbench/stats/stopping.hpp>
+#include <collbench/stats/pacing.hpp>
 #include <collbench/stats/straggler.hpp>
 #include <collbench/stats/ticks.hpp>
 #include <collbench/stats/turns.hpp>
@@ -33,7 +33,7 @@ inline double clock_tick() {
 struct set_history {
   std::vector<standing> standings;
   std::size_t calls = 0;
-  std::size_t rounds = 0;
+  std::vector<std::size_t> rounds;  ///< By member, on rank 0.
   int repetitions = 0;
 };
 
@@ -149,7 +149,7 @@ class measurement {
     trial_.renew_inputs();
     for (std::size_t round = 0; round < rounds; ++round, ++rounds_run_) {
       for (const std::size_t m : order_.next()) {
-        if (!trial_.live(m)) continue;
+        if (!trial_.live(m) || resting_[m] != 0) continue;
         // An untimed turn first, so that a sample finds the caches as its own member leaves them.
         if (compares || (round == 0 && set_->buffers == buffer_use::reused)) trial_.turn(m);
         laps[m * rounds + round] = timed_turn(m);
@@ -169,6 +169,7 @@ class measurement {
       const std::size_t rounds =
           everyone_->broadcast(everyone_->leads() ? next(done, seconds_since(start)) : 0);
       if (rounds == 0) return;
+      if (resting_.size() > 1) everyone_->broadcast_bytes(std::as_writable_bytes(std::span(resting_)), 0);
       const block_times times = block(rounds, keep);
       if (keep) record(times);
       done += times.rounds;
@@ -225,24 +226,30 @@ class measurement {
   void sample() {
     const std::size_t members = trial_.live_members();
     const stats::stopping_rule rule{
-        .fixed_rounds = history_->rounds != 0 ? history_->rounds : o_->samples,
+        .fixed_rounds = o_->samples,
         .fewest_rounds = members > 1 ? stats::fewest_rounds_for_verdict(members - 1) : stats::fewest_samples,
         .shortest = std::max(std::min(shortest_sampling, o_->budget.value_or(1)), o_->benchmark.min_seconds),
-        .budget = o_->budget.value_or(members > 1 ? 0.25 : 0.05) * static_cast<double>(members),
-        .answer_budget = o_->budget.value_or(members > 1 ? 3 : 0.5) * static_cast<double>(members)};
+        .budget = o_->budget.value_or(members > 1 ? 0.25 : 0.05),
+        .answer_budget = o_->budget.value_or(members > 1 ? 3 : 0.5)};
     if (seconds_per_round_ == 0) seconds_per_round_ = rule.shortest + 1;
+    history_->rounds.resize(samples_.size());
+    stats::pacer pace(rule, o_->precision, history_->rounds);
     run_blocks(
         [&](std::size_t done, double elapsed) {
-          history_->rounds = done;
-          const bool asks = done != 0 && rule.fixed_rounds == 0;
-          const stats::shortfall lacking =
-              asks ? stats::shortfall_of(estimates(), o_->precision) : stats::shortfall::precision;
-          return stats::next_block(rule, {.rounds = done,
-                                          .elapsed = elapsed,
-                                          .seconds_per_round = seconds_per_round_,
-                                          .lacking = lacking});
+          const std::size_t rounds =
+              pace.next({done, elapsed, seconds_per_round_}, live_members(), [this] { return estimates(); });
+          resting_ = pace.resting();
+          return rounds;
         },
         true);
+  }
+
+  [[nodiscard]] std::vector<std::size_t> live_members() const {
+    std::vector<std::size_t> live;
+    for (std::size_t m = 0; m < samples_.size(); ++m) {
+      if (trial_.live(m)) live.push_back(m);
+    }
+    return live;
   }
 
   [[nodiscard]] bool has_groups() const {
@@ -253,12 +260,15 @@ class measurement {
     const std::vector<double> times = summed_up(*everyone_, block, set_->how.summary);
     const double per_call =
         1 / static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs));
+    const bool all_take_part = !contains(resting_, char{1});
     std::vector<ranked_value> of_group = block.own;
     if (has_groups()) team_->group->keep_largest(of_group);
     for (std::size_t i = 0; i < times.size(); ++i) {
+      if (resting_[i / block.rounds] != 0) continue;
       member_samples& samples = samples_[i / block.rounds];
-      if (has_groups() && team_->group->leads()) samples.of_group.push_back(of_group[i].value * per_call);
-      if (!o_->samples_path.empty()) samples.own.push_back(block.own[i].value * per_call);
+      if (all_take_part && has_groups() && team_->group->leads())
+        samples.of_group.push_back(of_group[i].value * per_call);
+      if (all_take_part && !o_->samples_path.empty()) samples.own.push_back(block.own[i].value * per_call);
       if (!everyone_->leads()) continue;
       samples.times.push_back(stats::spread_over_tick(times[i], clock_tick(), random_) * per_call);
       samples.slowest_rank.push_back(block.slowest[i].rank);
@@ -268,9 +278,7 @@ class measurement {
   /// Of the live members, of which the first is the baseline.
   [[nodiscard]] std::vector<stats::estimate> estimates() const {
     std::vector<std::vector<double>> series;
-    for (std::size_t m = 0; m < samples_.size(); ++m) {
-      if (trial_.live(m)) series.push_back(samples_[m].times);
-    }
+    for (const std::size_t m : live_members()) series.push_back(samples_[m].times);
     return stats::estimate_all(series, o_->precision);
   }
 
@@ -333,6 +341,7 @@ class measurement {
   /// Reading the clock a few times is as near as a rank can come to an instant.
   lap_judge judge_{set_->how.arrival.skewed(),
                    std::max(250e-9, 8 * everyone_->largest(cost_of_reading_the_clock()).value)};
+  std::vector<char> resting_ = std::vector<char>(set_->members.size());
   std::size_t rounds_run_ = 0;
   std::size_t calls_ = 1;
   std::size_t turns_taken_ = 0;  ///< By every member, before the warm-up proper.

@@ -40,7 +40,7 @@ inline verdict verdict_from(const interval& strict, double speedup, double preci
 
 inline comparison compare(std::span<const double> baseline, std::span<const double> challenger,
                           std::size_t challengers, double precision) {
-  std::vector<double> ratios(baseline.size());
+  std::vector<double> ratios(std::min(baseline.size(), challenger.size()));
   for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] = baseline[i] / challenger[i];
   ratios = sorted(std::move(ratios));
 

@@ -21,11 +21,14 @@ struct estimate {
   bool converged = false;
 };
 
-/// `series` holds each member's samples by round, the baseline's first.
+/// `series` holds each member's samples by round, the baseline's first. Times come from the rounds that all
+/// took part in, so that they can be set side by side. A pair's further rounds go into its speed-up.
 inline std::vector<estimate> estimate_all(const std::vector<std::vector<double>>& series, double precision) {
   std::vector<estimate> estimates;
+  std::ptrdiff_t common = PTRDIFF_MAX;
+  for (const std::vector<double>& samples : series) common = std::min(common, std::ssize(samples));
   for (const std::vector<double>& samples : series) {
-    estimate e{.time = summarise(samples), .against_baseline = {}};
+    estimate e{.time = summarise({samples.begin(), samples.begin() + common}), .against_baseline = {}};
     e.converged = e.time.within(precision);
     if (!estimates.empty()) {
       e.against_baseline = compare(series.front(), samples, series.size() - 1, precision);
@@ -40,13 +43,16 @@ inline std::vector<estimate> estimate_all(const std::vector<std::vector<double>>
 /// interval is ten times too wide.
 enum class shortfall : std::uint8_t { none, precision, answer };
 
+inline shortfall shortfall_of(const estimate& e, double precision) {
+  const bool undecided = e.against_baseline && e.against_baseline->outcome == verdict::undecided;
+  return undecided || !e.time.within(10 * precision) ? shortfall::answer
+         : e.converged                               ? shortfall::none
+                                                     : shortfall::precision;
+}
+
 inline shortfall shortfall_of(const std::vector<estimate>& estimates, double precision) {
   shortfall worst = shortfall::none;
-  for (const estimate& e : estimates) {
-    if (e.against_baseline && e.against_baseline->outcome == verdict::undecided) return shortfall::answer;
-    if (!e.time.within(10 * precision)) return shortfall::answer;
-    if (!e.converged) worst = shortfall::precision;
-  }
+  for (const estimate& e : estimates) worst = std::max(worst, shortfall_of(e, precision));
   return worst;
 }
 

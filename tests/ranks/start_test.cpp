@@ -1,0 +1,34 @@
+#include <collbench/platform/control_plane.hpp>
+#include <collbench/runner/laps.hpp>
+#include <collbench/runner/start_line.hpp>
+
+#include "support/catch.hpp"
+
+TEST_CASE("a clock that is ahead and runs fast is corrected between its measurements") {
+  const auto common = [](double own) { return (own - 3) / 1.00005; };
+  collbench::detail::clock_correction c;
+  for (const double own : {4.0, 5.0}) c = c.after(own, common(own) - own);
+  CHECK(c.common(6) == Approx(common(6)).margin(1e-12).epsilon(0));
+  CHECK(c.own(common(6.5)) == Approx(6.5).margin(1e-12).epsilon(0));
+}
+
+TEST_CASE(
+    "time runs from the first start to the last end, and a round with a late start is counted and left out") {
+  using namespace collbench::detail;
+  if (!mpi_started()) {
+    static const mpi_lifetime until_exit;
+  }
+  const auto world = communicator::of_all_ranks();
+  const bool last = world->rank() == world->size() - 1;
+  if (world->size() == 1) return;
+  // Two members in three rounds. The last rank is late in the second member's second round.
+  std::vector<lap> laps(6, last ? lap{2, 50} : lap{1, 30});
+  if (last) laps[4] = {20, 70};
+  lap_judge judge(false, 5);
+  const block_times times = judge.judge(*world, world->rank(), laps, 3, true);
+  CHECK(judge.late_rounds() == 1);
+  REQUIRE(times.rounds == 2);
+  for (const ranked_value& time : times.slowest)
+    CHECK(std::pair(time.value, time.rank) == std::pair(49.0, world->size() - 1));
+  CHECK(lap_judge(true, 5).judge(*world, 0, laps, 3, true).slowest.at(4).value == 50);
+}
