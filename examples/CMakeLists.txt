@@ -6,6 +6,11 @@ foreach(example five_lines portable_ring existing_function custom_collective cus
   set_tests_properties(example.${example} example.${example}.check PROPERTIES PROCESSORS 2)
 endforeach()
 
+# These have projects of their own. This target tells the linter how to read them.
+add_library(other_projects OBJECT paper/my_bench.cpp simulated/rings.cpp ../tests/simulated/gaps.cpp)
+target_link_libraries(other_projects PRIVATE collbench::mpi)
+set_target_properties(other_projects PROPERTIES EXCLUDE_FROM_ALL TRUE)
+
 if(TARGET collbench::ucx)
   add_executable(ucx_settings ucx_settings.cpp)
   target_link_libraries(ucx_settings PRIVATE collbench::ucx)

@@ -97,4 +97,15 @@ foreach(how installed fetched)
   set_tests_properties(package.${how} PROPERTIES LABELS build)
 endforeach()
 
+add_test(NAME package.paper COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/paper.sh" "${PROJECT_BINARY_DIR}")
+set_tests_properties(package.paper PROPERTIES LABELS build RUN_SERIAL TRUE ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
+
+find_program(COLLBENCH_SMPIRUN smpirun)
+if(COLLBENCH_SMPIRUN)
+  add_test(NAME simulated COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/simulated/check.sh" "${PROJECT_BINARY_DIR}/simulated")
+else()
+  add_test(NAME simulated COMMAND sh -c "echo 'skipped: SimGrid is not installed'; exit 77")
+endif()
+set_tests_properties(simulated PROPERTIES LABELS build SKIP_RETURN_CODE 77)
+
 add_subdirectory(compile)

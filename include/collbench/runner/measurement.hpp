@@ -4,30 +4,12 @@
 #include <bit>
 #include <collbench/core/hash.hpp>
 #include <collbench/runner/ceiling_finder.hpp>
+#include <collbench/runner/logbook.hpp>
 #include <collbench/runner/overlap.hpp>
-#include <collbench/runner/roll_call.hpp>
-#include <collbench/runner/trial.hpp>
 #include <collbench/stats/pacing.hpp>
-#include <collbench/stats/straggler.hpp>
-#include <collbench/stats/ticks.hpp>
 #include <collbench/stats/turns.hpp>
 
 namespace collbench::detail {
-
-/// The clock's step in seconds: 1 ns on some CPUs, 10 ns or 40 ns on others.
-inline double clock_tick() {
-  if constexpr (simulated) return 1e-9;
-  static const double tick = [] {
-    std::vector<double> readings;
-    for (int delay = 0; delay < 512; ++delay) {
-      const clock::time_point start = clock::now();
-      for (int spin = 0; spin < delay; ++spin) asm volatile("");
-      readings.push_back(seconds_since(start));
-    }
-    return std::max(stats::tick_of(readings), 1e-9);
-  }();
-  return tick;
-}
 
 /// What a set's first repetition settles for the later ones.
 struct set_history {
@@ -46,30 +28,39 @@ class measurement {
         everyone_(ranks.everyone.get()),
         team_(&ranks),
         set_(&set),
-        members_(&members),
         history_(&history),
         seed_(mix(mix_text(on.o.seed, set.members.front().name),
                   static_cast<std::uint64_t>(history.repetitions))),
         trial_(on, ranks, set, history.standings),
         order_(set.members.size(), seed_),
-        random_(seed_),
-        samples_(set.members.size()) {}
+        log_(on, ranks, set, members, trial_, seed_),
+        results_(set.members.size()) {}
 
   /// One result for each member, on rank 0.
   std::vector<result> run() {
     stage_->guard.warming_up(true);
     if (history_->calls == 0) history_->calls = makes_many_calls(set_->mode) ? pipeline_depth() : 1;
-    for (std::size_t m = 0; m < samples_.size() && trial_.live_members() != 0; ++m)
-      samples_[m].bound = ceiling_finder(*stage_, *team_, *set_).find(set_->members[m].runs->transport);
+    for (const std::size_t m : log_.live_members())
+      results_[m].bound = ceiling_finder(*stage_, *team_, *set_).find(set_->members[m].runs->transport);
     calls_ = furnish(history_->calls, set_->buffers) * set_->launches();
     warm_up();
     stage_->guard.warming_up(false);
     const core_state before = probe_cores();
     sample();
     const core_state after = probe_cores();
-    cores_ = {std::sqrt(before.latency * after.latency), std::sqrt(before.step * after.step)};
     if (set_->mode == timing::overlap) measure_overlap();
-    return results();
+    for (std::size_t m = 0; m < results_.size(); ++m) {
+      result& r = results_[m];
+      const standing& now = history_->standings[m];
+      if (!trial_.live(m)) {
+        r = {.ended = now.ended, .reason = now.reason};
+        continue;
+      }
+      r.cores = {std::sqrt(before.latency * after.latency), std::sqrt(before.step * after.step)};
+      if (starts_by_clock()) r.late_starts = judge_.late_rounds();
+    }
+    log_.complete(results_, calls_);
+    return std::move(results_);
   }
 
  private:
@@ -77,16 +68,6 @@ class measurement {
   static constexpr double longest_sample = 0.01;
   static constexpr double shortest_warm_up = simulated ? 0 : 0.0005;
   static constexpr double shortest_sampling = simulated ? 0 : 0.002;
-
-  struct member_samples {
-    std::vector<double> times;  ///< Summed up over the ranks.
-    std::vector<int> slowest_rank;
-    std::vector<double> own;
-    std::vector<double> of_group;
-    ceiling bound;
-    std::vector<std::string> chosen;
-    std::optional<overlap_figures> overlap;
-  };
 
   [[nodiscard]] core_state probe_cores() const {
     if (simulated || team_->spans_hosts || set_->members[0].runs->transport.gpu_address != nullptr) return {};
@@ -171,7 +152,7 @@ class measurement {
       if (rounds == 0) return;
       if (resting_.size() > 1) everyone_->broadcast_bytes(std::as_writable_bytes(std::span(resting_)), 0);
       const block_times times = block(rounds, keep);
-      if (keep) record(times);
+      if (keep) log_.record(times, calls_, resting_);
       done += times.rounds;
     }
   }
@@ -179,22 +160,20 @@ class measurement {
   void ask_choices() {
     if (std::exchange(asked_, true)) return;
     bool all = true;
-    for (std::size_t m = 0; m < samples_.size(); ++m) {
-      if (!trial_.live(m)) continue;
+    for (const std::size_t m : log_.live_members()) {
       const bool tells = set_->members[m].runs->transport.tells_choices;
-      if (tells) samples_[m].chosen = trial_.ask_choices(m);
+      if (tells) results_[m].chosen = join(trial_.ask_choices(m));
       all = all && tells;
     }
     if (all) ++turns_taken_;
   }
 
   void measure_overlap() {
-    for (std::size_t m = 0; m < samples_.size(); ++m) {
-      if (!trial_.live(m)) continue;
-      const std::vector<double>& times = samples_[m].times;
+    for (const std::size_t m : log_.live_members()) {
+      const std::vector<double>& times = log_.times(m);
       const double call_time = everyone_->broadcast(everyone_->leads() ? stats::summarise(times).median : 0);
       const std::size_t rounds = everyone_->broadcast(std::clamp<std::size_t>(times.size(), 12, 200));
-      samples_[m].overlap =
+      results_[m].overlap =
           overlap_meter(trial_, *everyone_, m, set_->how.polls)
               .measure(
                   call_time * static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs)),
@@ -232,98 +211,16 @@ class measurement {
         .budget = o_->budget.value_or(members > 1 ? 0.25 : 0.05),
         .answer_budget = o_->budget.value_or(members > 1 ? 3 : 0.5)};
     if (seconds_per_round_ == 0) seconds_per_round_ = rule.shortest + 1;
-    history_->rounds.resize(samples_.size());
+    history_->rounds.resize(results_.size());
     stats::pacer pace(rule, o_->precision, history_->rounds);
     run_blocks(
         [&](std::size_t done, double elapsed) {
-          const std::size_t rounds =
-              pace.next({done, elapsed, seconds_per_round_}, live_members(), [this] { return estimates(); });
+          const std::size_t rounds = pace.next({done, elapsed, seconds_per_round_}, log_.live_members(),
+                                               [this] { return log_.estimates(); });
           resting_ = pace.resting();
           return rounds;
         },
         true);
-  }
-
-  [[nodiscard]] std::vector<std::size_t> live_members() const {
-    std::vector<std::size_t> live;
-    for (std::size_t m = 0; m < samples_.size(); ++m) {
-      if (trial_.live(m)) live.push_back(m);
-    }
-    return live;
-  }
-
-  [[nodiscard]] bool has_groups() const {
-    return everyone_->size() > set_->call.ranks || !set_->topology.tournament.empty();
-  }
-
-  void record(const block_times& block) {
-    const std::vector<double> times = summed_up(*everyone_, block, set_->how.summary);
-    const double per_call =
-        1 / static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs));
-    const bool all_take_part = !contains(resting_, char{1});
-    std::vector<ranked_value> of_group = block.own;
-    if (has_groups()) team_->group->keep_largest(of_group);
-    for (std::size_t i = 0; i < times.size(); ++i) {
-      if (resting_[i / block.rounds] != 0) continue;
-      member_samples& samples = samples_[i / block.rounds];
-      if (all_take_part && has_groups() && team_->group->leads())
-        samples.of_group.push_back(of_group[i].value * per_call);
-      if (all_take_part && !o_->samples_path.empty()) samples.own.push_back(block.own[i].value * per_call);
-      if (!everyone_->leads()) continue;
-      samples.times.push_back(stats::spread_over_tick(times[i], clock_tick(), random_) * per_call);
-      samples.slowest_rank.push_back(block.slowest[i].rank);
-    }
-  }
-
-  /// Of the live members, of which the first is the baseline.
-  [[nodiscard]] std::vector<stats::estimate> estimates() const {
-    std::vector<std::vector<double>> series;
-    for (const std::size_t m : live_members()) series.push_back(samples_[m].times);
-    return stats::estimate_all(series, o_->precision);
-  }
-
-  std::vector<result> results() {
-    const std::vector<stats::estimate> found =
-        everyone_->leads() ? estimates() : std::vector<stats::estimate>{};
-    const roll_call ranks(*everyone_, *members_);
-    const result bound = set_->binding.is_inherit() ? result{} : read_binding_back(ranks);
-    std::vector<result> all;
-    std::string baseline;
-    for (std::size_t m = 0, live = 0; m < samples_.size(); ++m) {
-      result& r = all.emplace_back(
-          result{.ended = history_->standings[m].ended, .reason = history_->standings[m].reason});
-      if (!trial_.live(m)) continue;
-      if (!o_->samples_path.empty())
-        r.by_rank = ranks.by_world_rank(everyone_->gather<double>(samples_[m].own));
-      if (has_groups()) r.by_group = ranks.by_group(samples_[m].of_group);
-      if (!everyone_->leads()) continue;
-      if (baseline.empty() && set_->members.size() > 1) baseline = set_->members[m].full_name();
-      r.estimate = found[live++];
-      r.calls = r.estimate.time.samples * calls_;
-      r.bytes = set_->bytes();
-      r.ranks = set_->call.ranks;
-      r.groups = everyone_->size() / r.ranks;
-      r.bus_factor = set_->collective->bus_factor(r.ranks);
-      r.baseline = baseline;
-      r.chosen = join(samples_[m].chosen);
-      r.overlap = samples_[m].overlap;
-      r.bound = samples_[m].bound;
-      r.cores = cores_;
-      if (starts_by_clock()) r.late_starts = judge_.late_rounds();
-      r.cpus = bound.cpus;
-      r.memory_nodes = bound.memory_nodes;
-      if (everyone_->size() > 1) r.slowest_rank = stats::consistently_slowest(samples_[m].slowest_rank);
-    }
-    return all;
-  }
-
-  [[nodiscard]] result read_binding_back(const roll_call& ranks) const {
-    const std::span<const std::byte> buffers = trial_.host_buffers();
-    result found{.cpus = ranks.by_world_rank(everyone_->gather_text(number_ranges(current_cpus())))};
-    if (!buffers.empty())
-      found.memory_nodes = ranks.by_world_rank(
-          everyone_->gather_text(number_ranges(stage_->places.verify_pages(set_->binding, buffers))));
-    return found;
   }
 
   stage* stage_;
@@ -331,13 +228,12 @@ class measurement {
   const communicator* everyone_;
   team* team_;
   const comparison_set* set_;
-  const std::vector<membership>* members_;
   set_history* history_;
   std::uint64_t seed_;
   trial trial_;
   stats::turn_order order_;
-  std::mt19937_64 random_;
-  std::vector<member_samples> samples_;
+  logbook log_;
+  std::vector<result> results_;
   /// Reading the clock a few times is as near as a rank can come to an instant.
   lap_judge judge_{set_->how.arrival.skewed(),
                    std::max(250e-9, 8 * everyone_->largest(cost_of_reading_the_clock()).value)};
@@ -347,7 +243,6 @@ class measurement {
   std::size_t turns_taken_ = 0;  ///< By every member, before the warm-up proper.
   bool asked_ = false;
   double seconds_per_round_ = 0;
-  core_state cores_;
 };
 
 }  // namespace collbench::detail
