@@ -76,6 +76,10 @@ TEST_CASE("a row has its ceiling and that one's source, or none") {
   CHECK(m.outcome()["sweeps"].at(0)["latency"] > 0);
   CHECK_THAT(m.out, has("Fit: ") && has("of ceiling"));
 
+  const measured three = measure("collbench all_reduce broadcast --ranks 3 --sizes 96K -n 1");
+  CHECK(three.rows_with("all_reduce").at(0)["ceiling"].get<double>() ==
+        Approx(three.rows_with("broadcast").at(0)["ceiling"].get<double>() * 4 / 3));
+
   const measured absurd = measure("collbench broadcast --ranks 2 --sizes 64K -n 2 --peak 0.001Gbit/s");
   CHECK(absurd.rows().at(0)["ceiling"] == 125000);
   CHECK(absurd.rows().at(0)["plausibility"] == "impossible");

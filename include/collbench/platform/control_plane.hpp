@@ -43,8 +43,7 @@ class mpi_lifetime {
  public:
   mpi_lifetime() : ours_(!mpi_started()) {
     // At any level above SINGLE, even FUNNELED, Open MPI takes locks that add 0.1 µs to each call. The
-    // watchdog's
-    // thread leaves MPI alone.
+    // watchdog's thread leaves MPI alone.
     if (ours_) MPI_Init(nullptr, nullptr);
   }
   mpi_lifetime(const mpi_lifetime&) = delete;

@@ -31,7 +31,13 @@ class ceiling_finder {
     const auto [known, added] =
         team_->ceilings.try_emplace(copies ? concat(bytes) : concat(transport.memory->name, as));
     if (added) known->second = lowest(copies ? copy_rate(transport, bytes) : from_links(transport, as));
-    return known->second;
+    ceiling found = known->second;
+    // Where ranks share memory, a rank need move no more than its input into its output.
+    if (const double factor = set_->collective->bus_factor(ranks); copies && factor > 1) {
+      found.rate *= factor;
+      found.source += ", times the bus factor";
+    }
+    return found;
   }
 
  private:
