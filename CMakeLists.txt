@@ -14,7 +14,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-  include(cmake/warnings.cmake)
+  include(cmake/checks.cmake)
 endif()
 
 set(COLLBENCH_INCLUDE_DIR "${PROJECT_SOURCE_DIR}/include")

@@ -5,7 +5,6 @@ add_executable(collbench commands.cpp main.cpp mpi_sweeps.cpp shm_sweeps.cpp)
 target_link_libraries(collbench PRIVATE collbench::mpi pugixml::pugixml tomlplusplus::tomlplusplus)
 # Like the runner, nothing in it is timed.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -Og)
-set_source_files_properties(commands.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # Adds <name>_sweeps.cpp if collbench has all the parts that follow.
 function(add_sweeps name)

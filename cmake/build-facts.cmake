@@ -1,4 +1,5 @@
 # Run at every build: writes OUTPUT with the project's commit and flags, and touches it only when they change.
+cmake_minimum_required(VERSION 3.22)
 find_program(git git)
 set(facts "type=${TYPE}\nflags=${FLAGS}")
 execute_process(COMMAND "${git}" -C "${PROJECT}" rev-parse HEAD OUTPUT_VARIABLE commit RESULT_VARIABLE failed

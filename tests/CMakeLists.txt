@@ -43,7 +43,8 @@ endforeach()
 add_executable(subject program/subject.cpp)
 target_link_libraries(subject PRIVATE test_support)
 add_suite(program)
-add_test(NAME program COMMAND program_tests)
+# AddressSanitizer holds freed memory back, reserves terabytes of addresses, and must be the first library.
+add_test(NAME program COMMAND program_tests $<$<BOOL:${COLLBENCH_SANITIZE}>:~[allocator]> COMMAND_EXPAND_LISTS)
 # Open MPI 4 would otherwise wait two seconds after each job that fails on purpose.
 set_tests_properties(program PROPERTIES RUN_SERIAL TRUE ENVIRONMENT OMPI_MCA_odls_base_sigkill_timeout=0)
 

@@ -57,7 +57,8 @@ void all_reduce(int ranks) {
     if (row["bytes"] == 8) fmt::print("  8 B takes {:.2f} µs\n", row["real_time"].get<double>() / 1e3);
     if (row["bytes"] == 64_MiB) {
       fmt::print("  at 64 MiB, algbw is {:.2f} GB/s, and a rank copies {:.2f} GB/s\n",
-                 row["algbw"].get<double>() / 1e9, row["algbw"].get<double>() / row["ceiling_share"].get<double>() / 1e9);
+                 row["algbw"].get<double>() / 1e9,
+                 row["algbw"].get<double>() / row["ceiling_share"].get<double>() / 1e9);
     }
   }
 }

@@ -14,7 +14,8 @@ git -c user.name=test -c user.email=test@localhost commit --quiet --message=pape
 
 # Whether times reproduce is up to the machine, so it is enough that the last step has judged every row.
 PATH=$work/prefix/bin:$PATH ./steps.sh | tee "$work/log" || true
-grep -Eq '^[0-9]+ of 14 reproduced' "$work/log"
+grep -Eq '^[0-9]+ of 14 rows reproduced' "$work/log"
 grep -q "$(git rev-parse HEAD)" study/launches/000000.json
-grep -q all_pairs tables.tex report.html
+grep -qF 'all\_pairs' tables.tex
+grep -q all_pairs report.html
 head -c 4 figures/*speedup.pdf | grep -q %PDF

@@ -111,7 +111,7 @@ TEST_CASE("-N repeats the sweep, and ends after a cycle with a wrong result") {
   CHECK_THAT(soak.rows().back()["timestamp"], has("T") && has("Z"));
 }
 
-TEST_CASE("a soak's memory does not grow with its cycles") {
+TEST_CASE("a soak's memory does not grow with its cycles", "[allocator]") {
   const auto peak = [](const std::string& cycles) {
     return run(program("collbench all_reduce --sizes 8,16 -n 1 -w 0 --benchmark_out=/dev/null "
                        "--benchmark_out_format=csv -N " +

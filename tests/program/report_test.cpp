@@ -78,6 +78,16 @@ TEST_CASE("every kind of figure is drawn, and the page loads nothing") {
   CHECK_THAT(page, has("provenance/build/compiler") && !has("<script") && !has("<link"));
 }
 
+TEST_CASE("an axis keeps its unit beside numbers of any width") {
+  const scratch_folder folder;
+  const double factor = GENERATE(1e-3, 1e2, 1e5);
+  const std::string results =
+      changed(folder / "r.json", [&](nlohmann::json& row) { slow_down(row, factor); });
+  REQUIRE(report({results, "--figures", folder / "f"}).status == 0);
+  CHECK_THAT(read_file(folder / "f/all_reduce-2ranks-busbw.svg"), has("(GB/s)"));
+  CHECK_THAT(read_file(folder / "f/all_reduce-2ranks-time.svg"), has("s)</text>"));
+}
+
 TEST_CASE("without gnuplot, the data and the scripts are still written") {
   const scratch_folder folder;
   const finished f = run(words{"env", "PATH=" + folder / "nothing"} + program("collbench report") +

@@ -82,7 +82,7 @@ TEST_CASE("launches that hang, crash or are wrong are recorded, and the study go
   CHECK_THAT(f.out, has("SUBJECT_CALL=hang: it hung") && has("SUBJECT_CALL=crash: status") && has("WRONG"));
 }
 
-TEST_CASE("an axis without effect is reported and not ranked, and the other axes still are") {
+TEST_CASE("an axis without effect is reported and not ranked, and the other axes still are", "[allocator]") {
   const told_study study(
       "launches = 1\n[axes]\npreload = ['unset', 'libjemalloc.so.2', 'libabsent.so']\n"
       "[axes.env]\nSUBJECT_CAL = [1, 2]\nNCCL_ALGO = 'ring'\n[axes.mca]\ncoll_hcol_enable = 1");

@@ -58,7 +58,7 @@ TEST_CASE("the bus factor uses the number of ranks") {
   CHECK(occurrences(m.out, "nothing is communicated") == (ranks == 1 ? 1U : 0U));
 }
 
-TEST_CASE("a size beyond memory is skipped, and the others run") {
+TEST_CASE("a size beyond memory is skipped, and the others run", "[allocator]") {
   const measured m = measure("collbench all_gather --ranks 2 -d f64 --sizes 1K,64T");
   CHECK(m.status == 0);
   CHECK(m.rows().size() == 1);

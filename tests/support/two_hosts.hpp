@@ -2,6 +2,8 @@
 // link.
 #pragma once
 
+#include <thread>
+
 #include "results.hpp"
 
 namespace support {
@@ -18,6 +20,14 @@ class two_hosts {
       ip(collbench::detail::concat("-n ", names_[host], " address add 10.77.0.", host + 1, "/24 dev wire"));
       for (const char* device : {"lo", "wire"})
         ip("-n " + names_[host] + " link set " + device + " mtu 9000 up");
+    }
+    // The kernel may take a second to report the carrier, and UCX passes over a device without one.
+    for (const std::string& name : names_) {
+      for (int wait = 0; available_ && wait < 100; ++wait) {
+        if (occurrences(run(split_words("env ip -n " + name + " link show wire")).out, "state UP") != 0)
+          break;
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      }
     }
     // Open MPI calls this in place of ssh, with the host and a command for its shell.
     std::ofstream(folder_ / "agent")

@@ -30,6 +30,7 @@ do for [svg = 0:1] {{
 if (!svg) {{ set terminal pdfcairo noenhanced size width,height font 'Helvetica,7' fontscale 0.75 }}
 if (svg) {{ set terminal svg noenhanced dynamic size 144*width,144*height font 'Helvetica,14' linewidth 1.2 background 'white' }}
 set output '{0}.'.(svg ? 'svg' : 'pdf')
+unset label
 dot = svg ? 0.7 : 0.38
 {2}unset output
 }}
@@ -174,13 +175,15 @@ inline std::string y_axis_commands(const line_chart& c) {
       ticks.push_back(
           fmt::format("{:g}", digit * std::pow(10.0, std::floor(std::log10(least / 1.5)) + decade)));
   }
+  // Beside wide numbers, gnuplot would put a ylabel off the page and then leave it out.
   return (ticks.empty() ? "" : concat("set ytics (", join(ticks), ")\n")) +
-         fmt::format("set ylabel {} offset {}*svg,0\nset format y '%g'\n{}set yrange [{:g}:{:g}]\n",
-                     gnuplot_text(c.y_label), most > 600 ? 1.6 : 0.2, logarithmic ? "set logscale y\n" : "",
-                     logarithmic ? least / 1.5 : 0,
-                     c.x == x_axis::time ? 100
-                     : most == 0         ? 1
-                                         : most * (logarithmic ? 1.5 : 1.1));
+         fmt::format(
+             "set label {} at screen 0.025, graph 0.5 center rotate by 90\n"
+             "set format y '%g'\n{}set yrange [{:g}:{:g}]\n",
+             gnuplot_text(c.y_label), logarithmic ? "set logscale y\n" : "", logarithmic ? least / 1.5 : 0,
+             c.x == x_axis::time ? 100
+             : most == 0         ? 1
+                                 : most * (logarithmic ? 1.5 : 1.1));
 }
 
 /// Lines that fit the figure's width.
@@ -248,8 +251,8 @@ inline chart drawn(std::string stem, std::string caption, const line_chart& c) {
   const double key_height = add_key(entries, entries.size() > lines.size(), out.commands);
   out.inches_high = 2.05 + key_height;
   out.commands += fmt::format(
-      "set lmargin at screen 0.16\nset rmargin at screen 0.96\nset tmargin at screen 1-0.08/height\nset "
-      "bmargin at screen {:.3f}/height\n"
+      "set lmargin at screen 0.16\nset rmargin at screen 0.96\nset tmargin at screen 1-0.08/height\n"
+      "set bmargin at screen {:.3f}/height\n"
       "set border 3 linewidth 0.6\nset tics nomirror out scale 0.6,0.3\nset grid ytics linetype 1 linecolor "
       "'#e4e4e4' linewidth 0.5\n"
       "set style fill transparent solid 0.2 noborder\n{}{}"

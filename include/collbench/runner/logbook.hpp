@@ -1,7 +1,7 @@
 // Keeps a measurement's samples, and turns them into results. All ranks of the team call these functions.
 #pragma once
 
-#include <collbench/platform/clock_tick.hpp>
+#include <collbench/runner/clock_tick.hpp>
 #include <collbench/runner/roll_call.hpp>
 #include <collbench/runner/trial.hpp>
 #include <collbench/stats/straggler.hpp>
