@@ -72,8 +72,9 @@ void harness(int ranks, const std::string& /*peer*/) {
 
 /// Open MPI's barriers 1, 2, 3, 4 and 6: linear, double ring, recursive doubling, Bruck's and the tree.
 void start(int ranks, const std::string& /*peer*/) {
-  std::map<std::string, std::map<int, std::vector<double>>> times;
-  for (int launch = 0; launch < 5; ++launch) {
+  std::map<std::string, std::map<int, std::vector<nlohmann::json>>> rows;
+  std::vector<double> distances;
+  for (int launch = 0; launch < 11; ++launch) {
     for (const int barrier : {1, 2, 3, 4, 6}) {
       for (const std::string how : {"barrier", "clock"}) {
         const measured m = measure(
@@ -82,15 +83,25 @@ void start(int ranks, const std::string& /*peer*/) {
                 barrier)) +
             mpiexec(ranks) +
             program("collbench broadcast --sizes 8,1K --binding compact -n 2000 --start " + how));
-        for (const auto& row : m.rows())
-          times[fmt::format("{} B, start by {}", row["bytes"].get<int>(), how)][barrier].push_back(
-              row["real_time"]);
+        for (const auto& row : m.rows()) {
+          rows[fmt::format("{} B, start by {}", row["bytes"].get<int>(), how)][barrier].push_back(row);
+          distances.push_back(row.value("core_latency", 0.0));
+        }
       }
     }
   }
-  for (const auto& [title, by_barrier] : times) {
+  // A hypervisor that moves the cores apart would drown the barrier's effect.
+  const double usual = median_of(distances);
+  fmt::print("Launches with cores about {:.0f} ns apart:\n", usual * 1e9);
+  for (const auto& [title, by_barrier] : rows) {
     fmt::print("{}:", title);
-    for (const auto& [barrier, of_launches] : by_barrier) fmt::print(" {:.0f}", median_of(of_launches));
+    for (const auto& [barrier, of_launches] : by_barrier) {
+      std::vector<double> times;
+      for (const auto& row : of_launches) {
+        if (std::abs(row.value("core_latency", 0.0) - usual) <= usual / 4) times.push_back(row["real_time"]);
+      }
+      fmt::print(" {}", times.empty() ? "?" : fmt::format("{:.0f}", median_of(times)));
+    }
     fmt::print(" ns\n");
   }
 }
