@@ -149,6 +149,26 @@ class rerun_command {
                                              : concat("What differs here:\n  ", join(lines, "\n  "), "\n")));
   }
 
+  /// Returns whether the row has reproduced.
+  bool add_verdict(const contest& c, const contestant& old, const contestant* fresh,
+                   std::string& text) const {
+    if (fresh == nullptr || fresh->wrong || fresh->times.size() < 4) {
+      text += fmt::format("{:36}   {:<14}  {}\n", "", fresh != nullptr && fresh->wrong ? "WRONG" : "MISSING",
+                          label_of(plan_, c, old));
+      return false;
+    }
+    const result then = result_of(c, old);
+    const result now = result_of(c, *fresh);
+    const change by = change::between(then, now);
+    // Unless it is proven to differ by more than the precision.
+    const bool agrees = by.bounds.low <= 1 + study_precision && by.bounds.high >= 1 / (1 + study_precision);
+    const std::string cores = change_of_cores(then.cores, now.cores);
+    text += fmt::format("{:>12}{:>9.3f}{:>15}   {:<14}  {}{}\n", microseconds(now.time()), by.ratio,
+                        interval_text(by.bounds), agrees ? "reproduced" : "NOT REPRODUCED",
+                        label_of(plan_, c, old), agrees || cores.empty() ? "" : "; " + cores);
+    return agrees;
+  }
+
   [[nodiscard]] exit_status print_rows(const study_summary& fresh) const {
     std::map<std::pair<std::size_t, std::string>, const contestant*> again;
     for (const contest& c : fresh.contests) {
@@ -168,23 +188,7 @@ class rerun_command {
         text += fmt::format("{:>12}{:>12}", format_size(c.bytes),
                             microseconds(stats::summarise(old.times).median));
         const auto found = again.find({old.configuration, old.name});
-        if (found == again.end() || found->second->wrong || found->second->times.size() < 4) {
-          text += fmt::format("{:36}   {:<14}  {}\n", "",
-                              found != again.end() && found->second->wrong ? "WRONG" : "MISSING",
-                              label_of(plan_, c, old));
-          continue;
-        }
-        const result then = result_of(c, old);
-        const result now = result_of(c, *found->second);
-        const change by = change::between(then, now);
-        // Unless it is proven to differ by more than the precision.
-        const bool agrees =
-            by.bounds.low <= 1 + study_precision && by.bounds.high >= 1 / (1 + study_precision);
-        const std::string cores = change_of_cores(then.cores, now.cores);
-        reproduced += agrees ? 1U : 0U;
-        text += fmt::format("{:>12}{:>9.3f}{:>15}   {:<14}  {}{}\n", microseconds(now.time()), by.ratio,
-                            interval_text(by.bounds), agrees ? "reproduced" : "NOT REPRODUCED",
-                            label_of(plan_, c, old), agrees || cores.empty() ? "" : "; " + cores);
+        reproduced += add_verdict(c, old, found == again.end() ? nullptr : found->second, text) ? 1U : 0U;
       }
     }
     fmt::print("{}\n{} of {} reproduced.\n", printable(text + join(fresh.findings, "\n")), reproduced,

@@ -52,8 +52,8 @@ inline void sleep_for(clock::duration duration) {
 
 /// To the nanosecond, unless the CPU has to be offered to other ranks meanwhile.
 [[gnu::always_inline]] inline void wait_until(clock::time_point instant, bool shares_cpu) {
-  if constexpr (simulated) return sleep_for(instant - clock::now());
-  while (clock::now() < instant) {
+  if constexpr (simulated) sleep_for(instant - clock::now());
+  while (!simulated && clock::now() < instant) {
     if (shares_cpu) sched_yield();
   }
 }

@@ -79,13 +79,14 @@ class chart_maker {
     return concat(group[0].data->parts.collective, "-", group[0].data->ranks, "ranks-", kind);
   }
 
+  void add(std::string stem, const std::string& caption, line_chart c) {
+    std::erase_if(c.lines, [](const chart_line& line) { return line.points.empty(); });
+    if (!c.lines.empty()) draw(std::move(stem), caption, c);
+  }
+
   template <class Chart>
     requires std::same_as<Chart, line_chart> || std::same_as<Chart, grid_chart>
-  void add(std::string stem, const std::string& caption, Chart c) {
-    if constexpr (std::same_as<Chart, line_chart>) {
-      std::erase_if(c.lines, [](const chart_line& line) { return line.points.empty(); });
-      if (c.lines.empty()) return;
-    }
+  void draw(std::string stem, const std::string& caption, const Chart& c) {
     if (charts.size() == most_charts) {
       ++left_out;
       return;
@@ -169,7 +170,7 @@ class chart_maker {
       c.columns.push_back(format_size(row[0].measured.bytes));
     }
     if (!c.cells.empty())
-      add(stem_of(comparison, "winners"), "Winners, as dots, in " + subject_of(comparison), c);
+      draw(stem_of(comparison, "winners"), "Winners, as dots, in " + subject_of(comparison), c);
   }
 
   /// A size is rounded to whole blocks, and so differs a little with the ranks.
@@ -209,20 +210,19 @@ class chart_maker {
     }
     firsts = labelled(firsts);
     for (std::size_t first = 0; first < lines.size(); first += most_lines) {
-      for (const bool timed : {true, false}) {
-        const std::size_t bytes = timed ? smallest : largest;
-        line_chart c{x_axis::ranks,
-                     concat(timed ? "Time" : "Bus bandwidth", bytes == 0 ? "" : " at " + format_size(bytes),
-                            timed ? " (µs)" : " (GB/s)"),
-                     timed};
-        for (std::size_t i = first; i < std::min(first + most_lines, lines.size()) && (timed || bytes != 0);
-             ++i)
-          c.lines.push_back(
-              scaling_line(firsts[i].label, i, lines[i], bytes, timed ? time_point : busbw_point));
-        const std::string& collective = firsts[0].data->parts.collective;
-        add(concat(collective, "-scaling-", timed ? "time" : "busbw"),
-            concat("Scaling of ", collective, " with the ranks"), c);
-      }
+      const std::string& collective = firsts[0].data->parts.collective;
+      const auto add_at = [&](std::size_t bytes, const char* stem, line_chart c, point_of point) {
+        for (std::size_t i = first; i < std::min(first + most_lines, lines.size()); ++i)
+          c.lines.push_back(scaling_line(firsts[i].label, i, lines[i], bytes, point));
+        add(collective + stem, concat("Scaling of ", collective, " with the ranks"), std::move(c));
+      };
+      add_at(
+          smallest, "-scaling-time",
+          {x_axis::ranks, concat("Time", smallest == 0 ? "" : " at " + format_size(smallest), " (µs)"), true},
+          time_point);
+      if (largest != 0)
+        add_at(largest, "-scaling-busbw",
+               {x_axis::ranks, concat("Bus bandwidth at ", format_size(largest), " (GB/s)")}, busbw_point);
     }
   }
 
@@ -286,7 +286,7 @@ class chart_maker {
         c.cells.push_back({place_of[pair.ranks[1]], place_of[pair.ranks[0]], 1e6 * pair.time});
       }
     }
-    add(concat("pairs-", pairs.rounds[0]->bytes), "Every pair in " + pairs.title, c);
+    draw(concat("pairs-", pairs.rounds[0]->bytes), "Every pair in " + pairs.title, c);
   }
 
   std::map<std::string, int> stems_;

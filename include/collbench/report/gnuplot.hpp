@@ -231,6 +231,7 @@ inline chart drawn(std::string stem, std::string caption, const line_chart& c) {
   std::set<double> xs;
   std::vector<std::string> plots;
   std::vector<std::string> entries;
+  plots.reserve(2 * lines.size());
   for (std::size_t i = 0; i < c.lines.size(); ++i) plots.push_back(band_of(i, lines[i]));
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const chart_line& line = lines[i];

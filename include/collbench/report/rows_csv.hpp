@@ -6,43 +6,50 @@
 
 namespace collbench::detail {
 
+inline constexpr std::array<std::string_view, 13> csv_counters{
+    "algbw",     "busbw",   "p50_lo",     "p50_hi",     "mean",    "p99",          "samples",
+    "converged", "speedup", "speedup_lo", "speedup_hi", "ceiling", "ceiling_share"};
+
+inline std::string counter_cells(const series& s, const result& r) {
+  auto values = r.ended == fate::measured ? r.counters() : decltype(r.counters()){};
+  // A log has one mean and no samples, and launches have only their medians.
+  std::erase_if(values, [&](const auto& value) {
+    return !std::isfinite(value.second) ||
+           ((!s.is_ours() || !r.launch_times.empty()) &&
+            contains<std::string_view>({"mean", "p99", "samples"}, value.first)) ||
+           (!s.is_ours() && value.first == "converged");
+  });
+  std::string text;
+  for (const std::string_view name : csv_counters) {
+    const auto found =
+        std::find_if(values.begin(), values.end(), [&](const auto& value) { return value.first == name; });
+    text += found == values.end() ? "," : fmt::format("{:.12g},", found->second);
+  }
+  return text;
+}
+
+inline std::string csv_row(const record& from, const series& s, const result& r) {
+  const auto cell = [](std::string_view value) { return value.empty() ? "," : csv_text(value) + ","; };
+  const bool measured = r.ended == fate::measured;
+  const auto& c = r.estimate.against_baseline;
+  return concat(cell(from.name), cell(s.setting), cell(s.tool), cell(s.method), cell(s.name_at(r.bytes)),
+                cell(s.parts.collective), cell(s.parts.transport), cell(s.parts.algorithm), r.bytes, ",",
+                s.ranks, ",", std::max<std::size_t>(r.launch_times.size(), 1), ",",
+                measured ? fmt::format("{:.12g},ns,", r.time() * 1e9) : ",,", counter_cells(s, r),
+                cell(c                               ? name_of(c->outcome)
+                     : r.reason.empty() || !measured ? ""
+                                                     : "not ranked"),
+                measured ? "" : csv_text(r.reason), "\n");
+}
+
 inline std::string rows_csv(const std::vector<record>& records) {
-  static constexpr std::array<std::string_view, 13> counters{
-      "algbw",     "busbw",   "p50_lo",     "p50_hi",     "mean",    "p99",          "samples",
-      "converged", "speedup", "speedup_lo", "speedup_hi", "ceiling", "ceiling_share"};
   std::string text = concat(
       "input,configuration,tool,method,name,collective,transport,algorithm,bytes,ranks,launches,real_time,"
       "time_unit,",
-      join({counters.begin(), counters.end()}, ","), ",verdict,error_message\n");
-  const auto cell = [](std::string_view value) { return value.empty() ? "," : csv_text(value) + ","; };
+      join({csv_counters.begin(), csv_counters.end()}, ","), ",verdict,error_message\n");
   for (const record& from : records) {
     for (const series& s : from.all) {
-      for (const result& r : s.points) {
-        const bool measured = r.ended == fate::measured;
-        text +=
-            concat(cell(from.name), cell(s.setting), cell(s.tool), cell(s.method), cell(s.name_at(r.bytes)),
-                   cell(s.parts.collective), cell(s.parts.transport), cell(s.parts.algorithm), r.bytes, ",",
-                   s.ranks, ",", std::max<std::size_t>(r.launch_times.size(), 1), ",",
-                   measured ? fmt::format("{:.12g},ns,", r.time() * 1e9) : ",,");
-        auto values = measured ? r.counters() : decltype(r.counters()){};
-        // A log has one mean and no samples, and launches have only their medians.
-        std::erase_if(values, [&](const auto& value) {
-          return !std::isfinite(value.second) ||
-                 ((!s.is_ours() || !r.launch_times.empty()) &&
-                  contains<std::string_view>({"mean", "p99", "samples"}, value.first)) ||
-                 (!s.is_ours() && value.first == "converged");
-        });
-        for (const std::string_view name : counters) {
-          const auto found = std::find_if(values.begin(), values.end(),
-                                          [&](const auto& value) { return value.first == name; });
-          text += found == values.end() ? "," : fmt::format("{:.12g},", found->second);
-        }
-        const auto& c = r.estimate.against_baseline;
-        text += concat(cell(c                               ? name_of(c->outcome)
-                            : r.reason.empty() || !measured ? ""
-                                                            : "not ranked"),
-                       measured ? "" : csv_text(r.reason), "\n");
-      }
+      for (const result& r : s.points) text += csv_row(from, s, r);
     }
   }
   return text;

@@ -56,6 +56,7 @@ struct traffic_choice {
 };
 
 /// A list that is empty, like a value that is absent, leaves the choice to the registration or the default.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, and its members go by topic
 struct options {
   std::string program = "collbench";
   std::vector<std::string> command;

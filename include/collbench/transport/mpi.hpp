@@ -123,12 +123,14 @@ class mpi_on {
 
   /// Receives what a contender sent and nobody took, before it can match the next one's receives.
   void drop_leftovers() {
-    for (;;) {
+    // A probe looks first, and only then lets the library take in one more message.
+    for (int misses = 0; misses < 8;) {
       MPI_Status stray{};
       int found = 0;
       int bytes = 0;
       detail::check_mpi(PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, &stray), "MPI_Iprobe");
-      if (found == 0) break;
+      misses = found == 0 ? misses + 1 : 0;
+      if (found == 0) continue;
       PMPI_Get_count(&stray, MPI_BYTE, &bytes);
       std::vector<std::byte> bin(static_cast<std::size_t>(std::max(bytes, 0)));
       detail::check_mpi(
