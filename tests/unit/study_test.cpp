@@ -111,7 +111,8 @@ TEST_CASE("winners in the words of NCCL's tuner and of Intel MPI") {
   CHECK_THAT(nccl,
              has("allreduce,0,511,ring,ll,0,1,8\nallreduce,512,4096,nvls_tree,simple,0,1,8\nallreduce,512,"));
   CHECK(intel_mpi_exports({{{"all_gather", 4, 1}, {{16, 64, "3"}, {128, 128, ""}, {256, 1024, "1"}}}}) ==
-        "export I_MPI_ADJUST_ALLGATHER='3:4-16@4-4;1:64-256@4-4'\n");
+        "if [ \"$1\" = 4 ]; then export "
+        "I_MPI_ADJUST_ALLGATHER='0:0-3;3:4-16;0:17-63;1:64-256;0:257-2147483647'; fi\n");
 }
 
 TEST_CASE("the anonymizer takes out folders and host names, and leaves other words") {

@@ -119,7 +119,7 @@ class tune_command {
               "OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_dynamic_rules_filename=THIS_FILE"},
           format{"nccl", &tune_command::nccl_algorithm, nccl_tuner_file,
                  "NCCL_TUNER_PLUGIN=libnccl-tuner-example.so NCCL_TUNER_CONFIG_FILE=THIS_FILE"},
-          format{"impi", &tune_command::intel_algorithm, intel_mpi_exports, "your shell's source command"}}) {
+          format{"impi", &tune_command::intel_algorithm, intel_mpi_exports, "source THIS_FILE RANKS"}}) {
       if (!format_.empty() && format_ != name) continue;
       const winners_by_group winners = find_winners(contests_, std::bind_front(name_of_algorithm, this));
       if (winners.empty() && format_.empty()) continue;

@@ -1,8 +1,10 @@
 // Winners as Open MPI's rules file, the NCCL example tuner's file, and Intel MPI's variables.
 #pragma once
 
+#include <climits>
 #include <collbench/core/shell.hpp>
 #include <collbench/study/winners.hpp>
+#include <utility>
 
 namespace collbench::detail {
 
@@ -128,22 +130,32 @@ inline std::string intel_mpi_variable(const std::string& collective) {
   return name;
 }
 
-/// Intel MPI counts one block where there is a block for each rank, except in a reduction.
+/// Intel MPI counts one block where there is a block for each rank. Version 2021 reads
+/// only the upper end of a range and no rank counts, so the ranges leave no gap, with 0 for its own choice.
 inline std::string intel_mpi_exports(const winners_by_group& winners) {
-  std::map<std::string, std::vector<std::string>> conditions;
-  for (const auto& [group, ranges] : winners) {
-    const std::size_t blocks = contains({"all_gather", "all_to_all", "gather", "scatter"}, group.collective)
-                                   ? static_cast<std::size_t>(group.ranks)
-                                   : 1;
-    for (const winning_range& r : ranges) {
-      if (!r.algorithm.empty())
-        conditions[intel_mpi_variable(group.collective)].push_back(concat(
-            r.algorithm, ":", r.first / blocks, "-", r.last / blocks, "@", group.ranks, "-", group.ranks));
-    }
-  }
   std::string text;
-  for (const auto& [variable, all] : conditions)
-    text += concat("export ", shell_word(variable), "=", shell_word(join(all, ";")), "\n");
+  for (const auto& [group, ranges] : winners) {
+    if (!has_winner(ranges)) continue;
+    const std::size_t blocks =
+        contains({"all_gather", "all_to_all", "gather", "scatter", "reduce_scatter"}, group.collective)
+            ? static_cast<std::size_t>(group.ranks)
+            : 1;
+    std::vector<std::string> conditions;
+    std::size_t next = 0;
+    const auto cover = [&](const std::string& algorithm, std::size_t end) {
+      end = std::min(end, std::size_t{INT_MAX} + 1);
+      if (end > next) conditions.push_back(concat(algorithm, ":", std::exchange(next, end), "-", end - 1));
+    };
+    for (const winning_range& r : ranges) {
+      if (r.algorithm.empty()) continue;
+      cover("0", r.first / blocks);
+      cover(r.algorithm, r.last / blocks + 1);
+    }
+    cover("0", SIZE_MAX);
+    text += concat("if [ \"$1\" = ", group.ranks, " ]; then export ",
+                   shell_word(intel_mpi_variable(group.collective)), "=", shell_word(join(conditions, ";")),
+                   "; fi\n");
+  }
   return text;
 }
 
