@@ -136,6 +136,14 @@ void plain_benchmark(benchmark::State& state) {
 
 }  // namespace
 
+// The mpi transport calls this to set itself up.
+extern "C" int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  if (rank == 1 && detail::environment("SUBJECT_STOPS_IN_SETUP")) std::raise(SIGSTOP);
+  return PMPI_Comm_dup(comm, newcomm);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   using std::chrono::milliseconds;

@@ -27,6 +27,13 @@ TEST_CASE("-c 0 turns validation off, and says so") {
   CHECK_THAT(m.out, has("NOT validated"));
 }
 
+TEST_CASE("a rank that has stopped does not get the longer time for setting up") {
+  const finished f = run(words{"env", "SUBJECT_STOPS_IN_SETUP=1"} + mpiexec(2) +
+                         program("subject all_reduce --algorithm native -T 2"));
+  CHECK(f.status != 0);
+  CHECK_THAT(f.err, has("no progress for 2 s") && has("in phase 'connect'"));
+}
+
 TEST_CASE("a hang ends with status 4, and names the case and who arrived") {
   const measured m = measure(mpiexec(2) + program("subject all_reduce --algorithm hangs -T 1"));
   CHECK(m.status == 4);

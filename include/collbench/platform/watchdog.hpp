@@ -114,19 +114,22 @@ class watchdog {
                                       std::all_of(board_.entries().begin(), board_.entries().end(), idle)
                                 : idle(*mine_);
       bool setting_up = false;
+      bool all_run = true;
       for (std::size_t i = 0; i < seen.size(); ++i) {
         const position now = board_.entries()[i].at;
         const std::uint32_t pulse = board_.entries()[i].pulse;
         silent_ticks[i] = std::exchange(pulses[i], pulse) == pulse ? silent_ticks[i] + 1 : 0;
         const bool runs = silent_ticks[i] < 10;
         progress = std::exchange(seen[i], now) != now || (runs && now.now == phase::elsewhere) || progress;
-        setting_up = setting_up || (runs && (now.now == phase::connect || now.now == phase::buffers));
+        setting_up = setting_up || now.now == phase::connect || now.now == phase::buffers;
+        all_run = all_run && runs;
       }
       stalled = progress ? 0 : stalled + seconds(tick);
       const double limit = limit_;
       // Rank 0 holds the results, so the others leave the verdict to it for as long as it may be alive.
       const double patience = rank_ == 0 ? 0 : at_home() ? 2 : setup_seconds;
-      if (limit > 0 && stalled >= (setting_up ? std::max(limit, setup_seconds) : limit) + patience) {
+      if (limit > 0 &&
+          stalled >= (setting_up && all_run ? std::max(limit, setup_seconds) : limit) + patience) {
         announce(exit_status::timeout, describe_hang(seen, stalled));
         leave();
       }

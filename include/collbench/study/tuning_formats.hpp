@@ -130,8 +130,8 @@ inline std::string intel_mpi_variable(const std::string& collective) {
   return name;
 }
 
-/// Intel MPI counts one block where there is a block for each rank. Version 2021 reads
-/// only the upper end of a range and no rank counts, so the ranges leave no gap, with 0 for its own choice.
+/// Intel MPI counts one block where there is a block for each rank. Version 2021 reads only the upper end of
+/// a range and no rank counts, so the ranges leave no gap, with 0 for its own choice.
 inline std::string intel_mpi_exports(const winners_by_group& winners) {
   std::string text;
   for (const auto& [group, ranges] : winners) {
