@@ -16,6 +16,6 @@ git -c user.name=test -c user.email=test@localhost commit --quiet --message=pape
 PATH=$work/prefix/bin:$PATH ./steps.sh | tee "$work/log" || true
 grep -Eq '^[0-9]+ of 14 rows reproduced' "$work/log"
 grep -q "$(git rev-parse HEAD)" study/launches/000000.json
-grep -qF 'all\_pairs' tables.tex
+grep -q 'pairs against native' tables.tex
 grep -q all_pairs report.html
 head -c 4 figures/*speedup.pdf | grep -q %PDF
