@@ -39,7 +39,7 @@ class ucc_team_of {
 
   ~ucc_team_of() {
     meet();
-    progress_until([this] { return ucc_team_destroy(team_); });
+    static_cast<void>(progress_until([this] { return ucc_team_destroy(team_); }));
     meet();
     ucc_context_destroy(context_);
     ucc_finalize(library_);
@@ -49,7 +49,7 @@ class ucc_team_of {
   void progress() const { ucc_context_progress(context_); }
 
   template <std::invocable Test>
-  ucc_status_t progress_until(Test test) const {
+  [[nodiscard]] ucc_status_t progress_until(Test test) const {
     ucc_status_t status = UCC_INPROGRESS;
     spin_until([&] {
       status = test();
