@@ -180,10 +180,8 @@ int main(int argc, char** argv) try {
   if (arguments.size() < 2 || !figures.contains(arguments[0]) ||
       arguments.size() != (arguments[0] == "time-to-answer" ? 3U : 2U)) {
     throw error(
-        "usage: figures harness|start|portable-ring|verdicts|memory|planning RANKS\n       figures "
-        "time-to-answer "
-        "RANKS "
-        "PATH_OF_OSU_ALLREDUCE");
+        "usage: figures harness|start|portable-ring|verdicts|memory|planning RANKS\n"
+        "       figures time-to-answer RANKS PATH_OF_OSU_ALLREDUCE");
   }
   figures.at(arguments[0])(std::stoi(arguments[1]), arguments.back());
 } catch (const std::exception& e) {

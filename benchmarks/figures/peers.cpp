@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <collbench/core/units.hpp>
+#include <collbench/report/from_log.hpp>
 #include <collbench/stats/summary.hpp>
 #include <csignal>
 #include <map>
@@ -73,14 +74,12 @@ void beside_ucx(const std::string& perftest, int launches) {
 /// Microseconds by size, for each program and placement.
 using timings = std::map<std::string, std::map<std::size_t, std::vector<double>>>;
 
-void read_table(const std::string& output, timings& into) {
-  std::string name;
-  for (const std::string& line : detail::split(output, '\n')) {
-    const words columns = columns_of(line);
-    if (line.starts_with("# Collective test starting")) name = columns.back();
-    if (columns.size() != 13 || line[0] == '#' || columns[0] == "0") continue;
-    into[name + " out"][std::stoul(columns[0])].push_back(std::stod(columns[5]));
-    if (columns[12] != "N/A") into[name + " in"][std::stoul(columns[0])].push_back(std::stod(columns[9]));
+void read_tables(const std::string& output, timings& into) {
+  for (const detail::logged_run& logged : detail::runs_in_log(output)) {
+    for (const detail::logged_row& row : logged.rows) {
+      if (row.size != 0 && row.checked)
+        into[logged.collective + (row.in_place ? " in" : " out")][row.size].push_back(row.microseconds);
+    }
   }
 }
 
@@ -110,14 +109,14 @@ void beside_nccl_tests(const std::string& folder, int launches, int ranks, const
       const finished f =
           succeeded(run(as_separate_hosts(ranks, words{fmt::format("{}/{}_perf", folder, name)} + sizes)));
       their_seconds.back() += f.seconds;
-      read_table(f.out, theirs);
+      read_tables(f.out, theirs);
     }
     const finished f = succeeded(run(
         as_separate_hosts(ranks, program("collbench all_reduce all_gather reduce_scatter broadcast "
                                          "all_to_all --share-gpus --method nccl-tests --format nccl-tests") +
                                      sizes + more)));
     our_seconds.push_back(f.seconds);
-    read_table(f.out, ours);
+    read_tables(f.out, ours);
   }
   fmt::print("nccl-tests {:.1f} s, collbench {:.1f} s: {:.2f} of the time\n", median_of(their_seconds),
              median_of(our_seconds), median_of(our_seconds) / median_of(their_seconds));
@@ -150,37 +149,58 @@ words host_peer(const std::string& suite, const std::string& peer, const host_co
       fmt::format("{}/osu_{} -m 8:4194304{}", peer, c.theirs, c.reduces ? " -T mpi_float" : ""));
 }
 
-/// Each pair of launches gives a ratio at each size, so that a machine that changes between pairs does not
-/// count.
-void beside_host_suite(const std::string& suite, const std::string& peer, int launches, int ranks) {
+using ratios_by_size = std::map<std::size_t, std::vector<double>>;
+
+void print_ratios(const char* title, const ratios_by_size& ratios) {
+  std::vector<double> medians;
+  std::string each;
+  for (const auto& [bytes, of_size] : ratios)
+    each += fmt::format(" {:.2f}", medians.emplace_back(median_of(of_size)));
+  fmt::print("  {:<10} {:.3f}; by size:{}\n", title, median_of(medians), each);
+}
+
+/// Each of our launches is set against the peer's before it, so that a machine that changes later does not
+/// count. The peer's next launch shows how well it agrees with itself.
+void beside_host_suite(const std::string& suite, const std::string& peer, int launches, int ranks,
+                       const words& more) {
   for (const host_collective& c :
        {host_collective{"all_reduce", "allreduce", true, false},
         host_collective{"broadcast", "bcast", false, false}, host_collective{"reduce", "reduce", true, false},
         host_collective{"all_gather", "allgather", false, true},
         host_collective{"all_to_all", "alltoall", false, true}}) {
     const std::size_t blocks = c.in_blocks ? static_cast<std::size_t>(ranks) : 1;
-    std::map<std::size_t, std::vector<double>> ratios;
+    const auto run_peer = [&] { return succeeded(run(mpiexec(ranks) + host_peer(suite, peer, c, ranks))); };
+    ratios_by_size medians;
+    ratios_by_size means;
+    ratios_by_size itself;
     std::vector<double> time_ratios;
+    finished theirs = run_peer();
     for (int launch = 0; launch < launches; ++launch) {
-      const finished theirs = succeeded(run(mpiexec(ranks) + host_peer(suite, peer, c, ranks)));
-      const measured ours = succeeded(
-          measure(mpiexec(ranks) + program(fmt::format("collbench {} --method {} -b {} -e {} -f 2", c.ours,
-                                                       suite, 8 * blocks, 4_MiB * blocks))));
+      const measured ours =
+          succeeded(measure(mpiexec(ranks) +
+                            program(fmt::format("collbench {} --method {} -b {} -e {} -f 2", c.ours, suite,
+                                                8 * blocks, 4_MiB * blocks)) +
+                            more));
       time_ratios.push_back(theirs.seconds / ours.seconds);
-      for (const std::string& line : detail::split(theirs.out, '\n')) {
-        const words columns = columns_of(line);
-        if (columns.size() < 2 || std::isdigit(columns[0][0]) == 0) continue;
-        for (const auto& row : ours.rows_with(fmt::format("/bytes:{}/", std::stoul(columns[0]) * blocks)))
-          ratios[row["bytes"]].push_back(row["real_time"].get<double>() / 1e3 /
-                                         std::stod(columns.at(suite == "imb" ? 3 : 1)));
+      const std::vector<detail::logged_row> before = detail::runs_in_log(theirs.out).at(0).rows;
+      theirs = run_peer();
+      const std::vector<detail::logged_row> after = detail::runs_in_log(theirs.out).at(0).rows;
+      for (std::size_t i = 0; i < before.size(); ++i) {
+        const std::size_t bytes = before[i].size * blocks;
+        const double microseconds = before[i].microseconds;
+        for (const nlohmann::json& row : ours.rows_with(fmt::format("/bytes:{}/", bytes))) {
+          medians[bytes].push_back(row["real_time"].get<double>() / 1e3 / microseconds);
+          means[bytes].push_back(row["mean"].get<double>() * 1e6 / microseconds);
+          itself[bytes].push_back(after.at(i).microseconds / microseconds);
+        }
       }
     }
-    std::vector<double> medians;
-    std::string each;
-    for (const auto& [bytes, of_size] : ratios)
-      each += fmt::format(" {:.2f}", medians.emplace_back(median_of(of_size)));
-    fmt::print("{:<11} ours over theirs {:.3f}, in 1/{:.1f} of their time; by size:{}\n", c.ours,
-               median_of(medians), median_of(time_ratios), each);
+    fmt::print("{} in 1/{:.1f} of their time. Over their times, from {} by twos:\n", c.ours,
+               median_of(time_ratios), detail::format_size(medians.begin()->first));
+    print_ratios("our median", medians);
+    print_ratios("our mean", means);
+    print_ratios("their next", itself);
+    std::fflush(stdout);
   }
 }
 
@@ -190,14 +210,16 @@ int main(int argc, char** argv) try {
   const words given(argv + 1, argv + argc);
   if (given.size() == 3 && given[0] == "ucx") {
     beside_ucx(given[1], std::stoi(given[2]));
-  } else if (given.size() == 4 && (given[0] == "osu" || given[0] == "imb")) {
-    beside_host_suite(given[0], given[1], std::stoi(given[2]), std::stoi(given[3]));
+  } else if (given.size() >= 4 && (given[0] == "osu" || given[0] == "imb")) {
+    beside_host_suite(given[0], given[1], std::stoi(given[2]), std::stoi(given[3]),
+                      {given.begin() + 4, given.end()});
   } else if (given.size() >= 4 && given[0] == "nccl-tests") {
     beside_nccl_tests(given[1], std::stoi(given[2]), std::stoi(given[3]), {given.begin() + 4, given.end()});
   } else {
     throw error(
-        "usage: peers ucx PATH_OF_UCX_PERFTEST LAUNCHES\n       peers nccl-tests FOLDER_OF_PROGRAMS LAUNCHES "
-        "RANKS [COLLBENCH_OPTION...]\n       peers osu|imb FOLDER_OF_OSU|PATH_OF_IMB_MPI1 LAUNCHES RANKS");
+        "usage: peers ucx PATH_OF_UCX_PERFTEST LAUNCHES\n"
+        "       peers nccl-tests FOLDER_OF_PROGRAMS LAUNCHES RANKS [COLLBENCH_OPTION...]\n"
+        "       peers osu|imb FOLDER_OF_OSU|PATH_OF_IMB_MPI1 LAUNCHES RANKS [COLLBENCH_OPTION...]");
   }
 } catch (const std::exception& e) {
   std::fprintf(stderr, "%s\n", e.what());

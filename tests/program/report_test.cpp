@@ -45,6 +45,39 @@ TEST_CASE("stored results and studies open whole") {
   CHECK(compared == 14);
 }
 
+TEST_CASE("the paragraph of method says how the ranks started") {
+  const scratch_folder folder;
+  const auto method = [&](const std::string& options) {
+    return report({written(folder / "r.json",
+                           measure("collbench all_reduce --sizes 8 -n 6 " + options).file.dump())})
+        .out;
+  };
+
+  CHECK_THAT(method("--mode latency"),
+             has("from the first start to the last rank's finish") && !has("barrier"));
+  CHECK_THAT(method("--arrival late:5us"), has("from the last arrival") && !has("first start"));
+  CHECK_THAT(method("--method osu"),
+             has("each rank timed itself, and the ranks' times were combined as mean"));
+  for (const char* options : {"--start barrier", "--mode pipelined"})
+    CHECK_THAT(method(options),
+               has("each rank timed itself, and the slowest counted") && !has("agreed instant"));
+  CHECK_THAT(report({first_release}).out, has("each rank timed itself") && !has("agreed instant"));
+}
+
+TEST_CASE("a study and its report carry the caveats of its launches") {
+  const scratch_folder folder;
+  written(folder / "p.toml",
+          "args = ['all_reduce', '--sizes', 8, '-n', 2, '-c', 0]\nlaunches = 1\n[axes]\nranks = [1, "
+          "2]\nbind_to = 'none'");
+  const finished studied = run(split_words("taskset -c 0") +
+                               program("collbench study " + folder / "p.toml" + " --out " + folder / "out"));
+  CAPTURE(studied.err);
+  CHECK_THAT(studied.out, has("\nThe results were not validated.") &&
+                              has("In 1 of 2 launches: There were more ranks than CPUs."));
+  CHECK_THAT(report({folder / "out"}).out,
+             has("FLAGGED: out: The results were not validated.") && has("started after a barrier instead"));
+}
+
 TEST_CASE("every kind of figure is drawn, and the page loads nothing") {
   const scratch_folder folder;
   const auto results = [&](const std::string& name, const std::string& arguments) {

@@ -51,8 +51,7 @@ class compare_command {
       lines = differences_between(old.context, fresh.context);
     if (old.tools != fresh.tools)
       lines.push_back(concat(join(old.tools), " then, ", join(fresh.tools), " now"));
-    std::string text = lines.empty() ? "Nothing that is recorded differs.\n"
-                                     : concat("What differs:\n  ", join(lines, "\n  "), "\n");
+    std::string text = differences_text(lines);
     for (const record* r : {&old, &fresh}) {
       for (const std::string& flag : r->flags) text += concat("FLAGGED: ", r->name, ": ", flag, "\n");
     }

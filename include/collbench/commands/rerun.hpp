@@ -143,10 +143,8 @@ class rerun_command {
 
   void print_differences(const study_folder& folder) const {
     const nlohmann::json now = folder.first_context();
-    if (context_.is_null() || now.is_null()) return;
-    const std::vector<std::string> lines = differences_between(context_, now);
-    fmt::print("{}", printable(lines.empty() ? "Nothing that is recorded differs here.\n"
-                                             : concat("What differs here:\n  ", join(lines, "\n  "), "\n")));
+    if (!context_.is_null() && !now.is_null())
+      fmt::print("{}", printable(differences_text(differences_between(context_, now))));
   }
 
   /// Returns whether the row has reproduced.

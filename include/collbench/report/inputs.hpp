@@ -3,6 +3,7 @@
 
 #include <collbench/report/from_log.hpp>
 #include <collbench/report/from_samples.hpp>
+#include <collbench/results/caveats.hpp>
 #include <collbench/study/summary.hpp>
 
 namespace collbench::detail {
@@ -39,14 +40,7 @@ inline record record_of_results(const std::string& path, std::string text) {
     builder.add(name, "", world, std::move(measured));
   }
   if (!file.completed) builder.built.flags.push_back("The run did not complete: " + file.reason);
-  for (const auto& [fact, when, flag] :
-       {std::tuple{"validated", false, "The results were not validated."},
-        std::tuple{"optimised", false, "The program was compiled without optimisation."},
-        std::tuple{"oversubscribed", true, "There were more ranks than CPUs."},
-        std::tuple{"simulated", true, "The times are simulated."},
-        std::tuple{"shared_gpus", true, "Ranks shared GPUs."}}) {
-    if (file.ours().contains(fact) && file.ours()[fact] == when) builder.built.flags.emplace_back(flag);
-  }
+  for (const std::string& caveat : caveats_of(file)) builder.built.flags.push_back(caveat);
   builder.built.context = std::move(file.context);
   return builder.finish();
 }

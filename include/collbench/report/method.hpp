@@ -2,6 +2,7 @@
 #pragma once
 
 #include <collbench/report/record.hpp>
+#include <collbench/results/caveats.hpp>
 #include <set>
 
 namespace collbench::detail {
@@ -38,12 +39,36 @@ inline std::string machine_sentence(const nlohmann::json& context) {
       clause(" with ", "provenance/build/flags"), ".");
 }
 
+/// What a sample of a series is.
+inline std::string sample_sentence(const series& s, bool has_clock_start) {
+  const std::vector<std::string>& conditions = s.parts.conditions;
+  const auto value_of = [&](std::string_view key) {
+    const auto found = std::find_if(conditions.begin(), conditions.end(),
+                                    [&](const std::string& c) { return c.starts_with(key); });
+    return found == conditions.end() ? "" : found->substr(key.size());
+  };
+  const std::string over = value_of("over:");
+  const std::string combined =
+      over.empty() ? "the last rank's finish"
+                   : concat("each rank's finish, and the ranks' times were combined as ", over);
+  if (!value_of("arrival:").empty())
+    return concat("With ranks made late on purpose, time ran from the last arrival to ", combined, ".");
+  if (has_clock_start && value_of("start:").empty() && contains(conditions, std::string("latency")))
+    return concat(
+        "Single calls started at an agreed instant on synchronised clocks, and time ran from the first start "
+        "to ",
+        combined, ".");
+  return concat(
+      "After a barrier, each rank timed itself, and ",
+      over.empty() ? "the slowest counted." : concat("the ranks' times were combined as ", over, "."));
+}
+
 inline std::vector<std::string> timing_sentences(const record& r) {
   std::set<std::string> conditions;
   for (const series& s : r.all) conditions.insert(s.parts.conditions.begin(), s.parts.conditions.end());
   std::vector<std::string> sentences;
   for (const auto& [condition, sentence] :
-       {std::pair{"latency", "In latency mode, each call was timed alone from a common start."},
+       {std::pair{"latency", "In latency mode, each call was timed alone."},
         std::pair{
             "pipelined",
             "In pipelined mode, calls were issued back to back, and their time divided by their number."},
@@ -55,11 +80,14 @@ inline std::vector<std::string> timing_sentences(const record& r) {
         std::pair{"rotating", "Rotating buffers moved through more memory than the caches hold."}}) {
     if (conditions.contains(condition)) sentences.emplace_back(sentence);
   }
-  const auto other = std::find_if(conditions.begin(), conditions.end(),
-                                  [](const std::string& c) { return c.starts_with("over:"); });
-  sentences.push_back(other == conditions.end()
-                          ? "A sample is the slowest rank's time."
-                          : concat("The ranks' times were combined as ", other->substr(5), "."));
+  // Ranks that share CPUs start at a barrier, as all did in the files without provenance.
+  const bool has_clock_start =
+      r.context["collbench"].contains("provenance") && !contains(r.flags, std::string(too_few_cpus));
+  for (const series& s : r.all) add_once(sentences, sample_sentence(s, has_clock_start));
+  if (has_clock_start && conditions.contains("latency") &&
+      std::any_of(r.flags.begin(), r.flags.end(),
+                  [](const std::string& flag) { return flag.ends_with(too_few_cpus); }))
+    sentences.emplace_back("Ranks that outnumbered their CPUs started after a barrier instead.");
   return sentences;
 }
 

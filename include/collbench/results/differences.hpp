@@ -36,4 +36,9 @@ inline std::vector<std::string> differences_between(const nlohmann::json& before
   return lines;
 }
 
+inline std::string differences_text(const std::vector<std::string>& lines) {
+  return lines.empty() ? "Nothing that is recorded differs.\n"
+                       : concat("What differs:\n  ", join(lines, "\n  "), "\n");
+}
+
 }  // namespace collbench::detail

@@ -24,14 +24,6 @@ class logbook {
   /// Of one call, on rank 0.
   [[nodiscard]] const std::vector<double>& times(std::size_t member) const { return samples_[member].times; }
 
-  [[nodiscard]] std::vector<std::size_t> live_members() const {
-    std::vector<std::size_t> live;
-    for (std::size_t m = 0; m < samples_.size(); ++m) {
-      if (trial_->live(m)) live.push_back(m);
-    }
-    return live;
-  }
-
   /// Each sample of `block` made `calls` calls.
   void record(const block_times& block, std::size_t calls, const std::vector<char>& resting) {
     const std::vector<double> times = summed_up(*everyone_, block, set_->how.summary);
@@ -54,7 +46,7 @@ class logbook {
   /// Of the live members, of which the first is the baseline. On rank 0 alone.
   [[nodiscard]] std::vector<stats::estimate> estimates() const {
     std::vector<std::vector<double>> series;
-    for (const std::size_t m : live_members()) series.push_back(samples_[m].times);
+    for (const std::size_t m : trial_->live_members()) series.push_back(samples_[m].times);
     return stats::estimate_all(series, stage_->o.precision);
   }
 
@@ -64,7 +56,7 @@ class logbook {
         everyone_->leads() ? estimates() : std::vector<stats::estimate>{};
     const roll_call ranks(*everyone_, *members_);
     const result bound = set_->binding.is_inherit() ? result{} : read_binding_back(ranks);
-    const std::vector<std::size_t> live = live_members();
+    const std::vector<std::size_t> live = trial_->live_members();
     for (std::size_t i = 0; i < live.size(); ++i) {
       const member_samples& samples = samples_[live[i]];
       result& r = results[live[i]];

@@ -40,7 +40,7 @@ class measurement {
   std::vector<result> run() {
     stage_->guard.warming_up(true);
     if (history_->calls == 0) history_->calls = makes_many_calls(set_->mode) ? pipeline_depth() : 1;
-    for (const std::size_t m : log_.live_members())
+    for (const std::size_t m : trial_.live_members())
       results_[m].bound = ceiling_finder(*stage_, *team_, *set_).find(set_->members[m].runs->transport);
     calls_ = furnish(history_->calls, set_->buffers) * set_->launches();
     warm_up();
@@ -124,7 +124,7 @@ class measurement {
 
   /// Of those that are `kept`, rounds in which a rank started late are left out.
   block_times block(std::size_t rounds, bool kept = false) {
-    const bool compares = trial_.live_members() > 1;
+    const bool compares = trial_.live_members().size() > 1;
     std::vector<lap> laps(set_->members.size() * rounds);
     const clock::time_point start = clock::now();
     trial_.renew_inputs();
@@ -146,7 +146,7 @@ class measurement {
   /// Runs blocks for as long as rank 0's `next` returns a number of rounds.
   void run_blocks(const std::function<std::size_t(std::size_t done, double elapsed)>& next, bool keep) {
     const clock::time_point start = clock::now();
-    for (std::size_t done = 0; trial_.live_members() != 0;) {
+    for (std::size_t done = 0; !trial_.live_members().empty();) {
       const std::size_t rounds =
           everyone_->broadcast(everyone_->leads() ? next(done, seconds_since(start)) : 0);
       if (rounds == 0) return;
@@ -160,7 +160,7 @@ class measurement {
   void ask_choices() {
     if (std::exchange(asked_, true)) return;
     bool all = true;
-    for (const std::size_t m : log_.live_members()) {
+    for (const std::size_t m : trial_.live_members()) {
       const bool tells = set_->members[m].runs->transport.tells_choices;
       if (tells) results_[m].chosen = join(trial_.ask_choices(m));
       all = all && tells;
@@ -169,7 +169,7 @@ class measurement {
   }
 
   void measure_overlap() {
-    for (const std::size_t m : log_.live_members()) {
+    for (const std::size_t m : trial_.live_members()) {
       const std::vector<double>& times = log_.times(m);
       const double call_time = everyone_->broadcast(everyone_->leads() ? stats::summarise(times).median : 0);
       const std::size_t rounds = everyone_->broadcast(std::clamp<std::size_t>(times.size(), 12, 200));
@@ -203,7 +203,7 @@ class measurement {
   }
 
   void sample() {
-    const std::size_t members = trial_.live_members();
+    const std::size_t members = trial_.live_members().size();
     const stats::stopping_rule rule{
         .fixed_rounds = o_->samples,
         .fewest_rounds = members > 1 ? stats::fewest_rounds_for_verdict(members - 1) : stats::fewest_samples,
@@ -215,7 +215,7 @@ class measurement {
     stats::pacer pace(rule, o_->precision, history_->rounds);
     run_blocks(
         [&](std::size_t done, double elapsed) {
-          const std::size_t rounds = pace.next({done, elapsed, seconds_per_round_}, log_.live_members(),
+          const std::size_t rounds = pace.next({done, elapsed, seconds_per_round_}, trial_.live_members(),
                                                [this] { return log_.estimates(); });
           resting_ = pace.resting();
           return rounds;

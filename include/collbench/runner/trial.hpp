@@ -39,9 +39,12 @@ class trial {
   ~trial() { stage_->guard.enter(phase::prepare); }
 
   [[nodiscard]] bool live(std::size_t m) const { return (*standings_)[m].live(); }
-  [[nodiscard]] std::size_t live_members() const {
-    return static_cast<std::size_t>(
-        std::count_if(standings_->begin(), standings_->end(), std::mem_fn(&standing::live)));
+  [[nodiscard]] std::vector<std::size_t> live_members() const {
+    std::vector<std::size_t> members;
+    for (std::size_t m = 0; m < seats_.size(); ++m) {
+      if (live(m)) members.push_back(m);
+    }
+    return members;
   }
 
   /// Sets up buffers for samples of at most `request.calls` calls, and returns how many they will make.

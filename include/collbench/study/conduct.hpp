@@ -2,6 +2,7 @@
 #pragma once
 
 #include <collbench/platform/anonymizer.hpp>
+#include <collbench/results/caveats.hpp>
 #include <collbench/results/figures.hpp>
 #include <collbench/study/folder.hpp>
 #include <collbench/study/launchers.hpp>
@@ -164,6 +165,7 @@ class conductor {
     if (concat(ranks.size()) != chosen.of("ranks"))
       return {launch, concat("it ran on ", counted(ranks.size(), "rank")), ended.seconds, {}, 0, 1, {}};
     record.rows = launch_rows(*file);
+    record.caveats = caveats_of(*file);
     std::set<std::string> hosts;
     for (const nlohmann::json& rank : ranks) {
       hosts.insert(rank.at("host").get<std::string>());

@@ -50,6 +50,7 @@ struct launch_record {
   std::uint64_t placement = 0;                        ///< A digest of the ranks' hosts and CPUs.
   int hosts = 1;
   std::vector<launch_row> rows;
+  std::vector<std::string> caveats{};
 };
 
 inline std::string dumped(const nlohmann::json& value, int indent = -1) {
@@ -133,13 +134,10 @@ class study_folder {
 
   /// A row's name is spelt out once, and then stands as its number.
   void add(const launch_record& record) {
-    nlohmann::json line{{"launch", record.launch},
-                        {"failure", record.failure},
-                        {"seconds", record.seconds},
-                        {"without_effect", record.without_effect},
-                        {"placement", record.placement},
-                        {"hosts", record.hosts},
-                        {"new_names", nlohmann::json::array()},
+    nlohmann::json line{{"launch", record.launch},        {"failure", record.failure},
+                        {"seconds", record.seconds},      {"without_effect", record.without_effect},
+                        {"placement", record.placement},  {"hosts", record.hosts},
+                        {"caveats", record.caveats},      {"new_names", nlohmann::json::array()},
                         {"rows", nlohmann::json::array()}};
     for (const launch_row& row : record.rows) {
       const auto [entry, added] = number_of_.try_emplace(row.name, number_of_.size());
@@ -181,13 +179,15 @@ class study_folder {
       const nlohmann::json line = nlohmann::json::parse(text);
       for (const nlohmann::json& name : line.at("new_names"))
         number_of_.emplace(names.emplace_back(name), number_of_.size());
-      launch_record& record = records_.emplace_back(launch_record{line.at("launch"),
-                                                                  line.at("failure"),
-                                                                  line.at("seconds"),
-                                                                  line.at("without_effect"),
-                                                                  line.at("placement"),
-                                                                  line.at("hosts"),
-                                                                  {}});
+      launch_record& record =
+          records_.emplace_back(launch_record{line.at("launch"),
+                                              line.at("failure"),
+                                              line.at("seconds"),
+                                              line.at("without_effect"),
+                                              line.at("placement"),
+                                              line.at("hosts"),
+                                              {},
+                                              line.value("caveats", std::vector<std::string>{})});
       for (const nlohmann::json& row : line.at("rows")) {
         if (row.at(0) >= names.size())
           throw usage_error(file("journal.jsonl") + " is damaged: a row has no name");

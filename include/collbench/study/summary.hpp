@@ -57,7 +57,7 @@ inline result result_of(const contest& c, const contestant& each) {
 
 struct study_summary {
   std::vector<contest> contests;
-  std::vector<std::string> findings;  ///< Axes without effect, and launches that failed.
+  std::vector<std::string> findings;  ///< Caveats, axes without effect, and launches that failed.
   std::size_t failed = 0;
   bool wrong = false;
 
@@ -69,7 +69,7 @@ struct study_summary {
 class summariser {
  public:
   summariser(const study_plan& plan, const std::vector<launch_record>& records)
-      : plan_(&plan), order_(plan.order()) {
+      : plan_(&plan), order_(plan.order()), launches_(records.size()) {
     for (const launch_record& record : records) take(record);
     unrank_idle_settings();
     find_idle_placement_axes();
@@ -83,6 +83,9 @@ class summariser {
       judge(c);
       summary_.contests.push_back(std::move(c));
     }
+    for (const auto& [caveat, count] : caveats_)
+      summary_.findings.push_back(
+          count == launches_ ? caveat : concat("In ", count, " of ", launches_, " launches: ", caveat));
     for (const auto& [setting, reason] : idle_)
       summary_.findings.push_back(
           concat("No effect, so not ranked: ", setting.first, "=", setting.second, ": ", reason, "."));
@@ -101,6 +104,7 @@ class summariser {
       ++failures_[concat(chosen.of("ranks"), " ranks", chosen.label().empty() ? "" : ", ", chosen.label(),
                          ": ", record.failure)];
     }
+    for (const std::string& caveat : record.caveats) ++caveats_[caveat];
     for (const auto& [along, value] : chosen.choices) {
       const auto found = record.without_effect.find(along->name);
       if (found == record.without_effect.end()) continue;
@@ -194,12 +198,14 @@ class summariser {
 
   const study_plan* plan_;
   std::vector<std::size_t> order_;
+  std::size_t launches_;
   study_summary summary_;
   std::map<std::string, std::size_t> workloads_;
   std::map<std::tuple<std::size_t, int, std::size_t>, contest> contests_;
   std::map<std::pair<std::size_t, std::string>, std::pair<contest*, std::size_t>> place_of_;
   std::map<std::pair<std::string, std::string>, std::string> idle_;
   std::map<std::string, std::size_t> failures_;
+  std::map<std::string, std::size_t> caveats_;
   std::map<std::size_t, std::set<std::uint64_t>> placements_;
   std::set<std::tuple<std::size_t, const axis*, std::string>> idle_choices_;
   std::set<std::size_t> unranked_;
