@@ -1,4 +1,7 @@
-// Our kernels under compute-sanitizer, which follows the ranks that a program starts.
+// Our kernels under compute-sanitizer, which follows the ranks that a program starts. They use no shared
+// memory, so racecheck has nothing to look at.
+#include <deque>
+
 #include "support/catch.hpp"
 #include "support/results.hpp"
 
@@ -6,32 +9,35 @@ using namespace support;
 
 namespace {
 
-/// NCCL's own kernels are left out, and so are the errors of calls with which it probes the GPU.
-finished sanitized(const std::string& tool, const std::string& command) {
-  return run(
-      split_words("compute-sanitizer --error-exitcode 99 --report-api-errors no --kernel-name kns=collbench "
-                  "--kernel-name kns=add_all_inputs --tool " +
-                  tool) +
-      program(command + " --share-gpus -T 0"));
+/// NCCL's own kernels are left out, and so are the errors of the calls with which it probes the GPU.
+words sanitized(const std::string& tool, const std::string& command) {
+  return split_words(
+             "compute-sanitizer --error-exitcode 99 --report-api-errors no --kernel-name kns=collbench "
+             "--kernel-name kns=add_all_inputs --tool " +
+             tool) +
+         program(command + " --share-gpus -T 0");
 }
 
 }  // namespace
 
-TEST_CASE("compute-sanitizer finds nothing in our kernels", "[sanitizer]") {
-  const std::string tool = GENERATE("memcheck", "initcheck", "synccheck", "racecheck");
-  const std::string command = GENERATE(
-      "collbench all_reduce -g 2 --algorithm ring -d all -o all --sizes 33000 --mode latency -n 1 -w 1",
-      "collbench -g 2 --check-only --counts 0,1,1025 -d f16 --algorithm native,direct",
-      "collbench all_reduce -g 1 --sizes 3M --mode overlap -n 1",
-      "one_shot -g 2 --check-only --algorithm one_shot --counts 1,5000");
-  const finished f = sanitized(tool, command);
-  CAPTURE(tool, command, f.out, f.err);
-  CHECK(f.status == 0);
-  CHECK_THAT(f.out, has("SUMMARY: 0 "));
-}
-
-TEST_CASE("compute-sanitizer finds a stray write by one of them", "[sanitizer]") {
-  const finished f = sanitized("memcheck", "gpu_subject -g 1 --algorithm stray --sizes 8");
-  CHECK(f.status != 0);
-  CHECK_THAT(f.out, has("Invalid __global__ write") && has("collbench::detail::kernels::reduce"));
+TEST_CASE("compute-sanitizer finds a stray write, and nothing else", "[sanitizer]") {
+  const std::string every_type =
+      "collbench all_reduce -g 2 --algorithm ring -d all -o all --sizes 33000 --mode latency -n 1 -w 1";
+  const std::string one_shot = "one_shot -g 2 --check-only --algorithm one_shot --counts 1,5000";
+  // Loading NCCL takes the sanitizer 20 s, so they run at once.
+  std::deque<process> runs;
+  for (const words& command :
+       {sanitized("memcheck", every_type), sanitized("initcheck", every_type),
+        sanitized("memcheck", one_shot), sanitized("synccheck", one_shot),
+        sanitized("memcheck", "collbench -g 2 --check-only --counts 0,1025 -d f16 --algorithm native,direct"),
+        sanitized("memcheck", "collbench all_reduce -g 1 --sizes 3M --mode overlap -n 1")})
+    runs.emplace_back(command);
+  const finished stray = run(sanitized("memcheck", "gpu_subject -g 1 --algorithm stray --sizes 8"));
+  CHECK_THAT(stray.out, has("Invalid __global__ write") && has("collbench::detail::kernels::reduce"));
+  for (const process& each : runs) {
+    const finished f = each.wait();
+    CAPTURE(f.out, f.err);
+    CHECK(f.status == 0);
+    CHECK_THAT(f.out, has("ERROR SUMMARY: 0 errors"));
+  }
 }

@@ -64,7 +64,7 @@ TEST_CASE("the paragraph of method says how the ranks started") {
   CHECK_THAT(report({first_release}).out, has("each rank timed itself") && !has("agreed instant"));
 }
 
-TEST_CASE("a study and its report carry the caveats of its launches") {
+TEST_CASE("a study, its report and its tuning carry the caveats of its launches") {
   const scratch_folder folder;
   written(folder / "p.toml",
           "args = ['all_reduce', '--sizes', 8, '-n', 2, '-c', 0]\nlaunches = 1\n[axes]\nranks = [1, "
@@ -76,6 +76,8 @@ TEST_CASE("a study and its report carry the caveats of its launches") {
                               has("In 1 of 2 launches: There were more ranks than CPUs."));
   CHECK_THAT(report({folder / "out"}).out,
              has("FLAGGED: out: The results were not validated.") && has("started after a barrier instead"));
+  for (const char* input : {"out", "out/launches/000000.json"})
+    CHECK_THAT(run(program("collbench tune " + folder / input)).err, has("The results were not validated."));
 }
 
 TEST_CASE("every kind of figure is drawn, and the page loads nothing") {

@@ -1,6 +1,8 @@
 // collbench tune: what won beyond the noise, in a form that the library reads.
 #pragma once
 
+#include <collbench/core/printable.hpp>
+#include <collbench/results/caveats.hpp>
 #include <collbench/results/growing_file.hpp>
 #include <collbench/runner/option_table.hpp>
 #include <collbench/study/summary_text.hpp>
@@ -41,7 +43,13 @@ class tune_command {
     study_folder folder(path);
     folder.open_to_read();
     plan_ = folder.plan();
-    contests_ = summarise_study(folder).contests;
+    take(summarise_study(folder));
+  }
+
+  void take(study_summary summary) {
+    for (const std::string& finding : summary.findings)
+      fmt::print(stderr, "collbench: {}\n", printable(finding));
+    contests_ = std::move(summary.contests);
   }
 
   /// The file's own verdicts stand.
@@ -53,9 +61,9 @@ class tune_command {
     for (const auto& [name, measured] : file.cases) by_name[name] = &measured;
     plan_.launches = 1;
     plan_.axes = {{"ranks", "ranks", {concat(file.ours().at("ranks").size())}}};
-    contests_ = summariser(plan_, {{0, "", 0, {}, 0, static_cast<int>(hosts.size()), launch_rows(file)}})
-                    .finish()
-                    .contests;
+    take(summariser(plan_,
+                    {{0, "", 0, {}, 0, static_cast<int>(hosts.size()), launch_rows(file), caveats_of(file)}})
+             .finish());
     for (contest& c : contests_) {
       for (contestant& each : c.all) each.against_baseline = by_name.at(each.name)->estimate.against_baseline;
     }
