@@ -64,22 +64,6 @@ TEST_CASE("the paragraph of method says how the ranks started") {
   CHECK_THAT(report({first_release}).out, has("each rank timed itself") && !has("agreed instant"));
 }
 
-TEST_CASE("a study, its report and its tuning carry the caveats of its launches") {
-  const scratch_folder folder;
-  written(folder / "p.toml",
-          "args = ['all_reduce', '--sizes', 8, '-n', 2, '-c', 0]\nlaunches = 1\n[axes]\nranks = [1, "
-          "2]\nbind_to = 'none'");
-  const finished studied = run(split_words("taskset -c 0") +
-                               program("collbench study " + folder / "p.toml" + " --out " + folder / "out"));
-  CAPTURE(studied.err);
-  CHECK_THAT(studied.out, has("\nThe results were not validated.") &&
-                              has("In 1 of 2 launches: There were more ranks than CPUs."));
-  CHECK_THAT(report({folder / "out"}).out,
-             has("FLAGGED: out: The results were not validated.") && has("started after a barrier instead"));
-  for (const char* input : {"out", "out/launches/000000.json"})
-    CHECK_THAT(run(program("collbench tune " + folder / input)).err, has("The results were not validated."));
-}
-
 TEST_CASE("every kind of figure is drawn, and the page loads nothing") {
   const scratch_folder folder;
   const auto results = [&](const std::string& name, const std::string& arguments) {

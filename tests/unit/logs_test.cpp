@@ -212,3 +212,13 @@ TEST_CASE("real logs give the figures that they print") {
     CHECK(r.all[0].points.back().busbw() / 1e9 == Approx(peak).epsilon(0.001));
   }
 }
+
+TEST_CASE("raw samples are summed up over the ranks as their run did") {
+  const std::map<std::string, std::vector<double>> by_sample{{"0,0", {2, 1, 9}}, {"0,1", {7, 1, 4}}};
+  for (const auto& [over, expected] : {std::pair{"fresh", std::vector<double>{9, 7}},
+                                       {"over:mean", {4, 4}},
+                                       {"over:min", {1, 1}},
+                                       {"over:rank0", {2, 7}},
+                                       {"over:slowest_mean", {9, 4}}})
+    CHECK(samples_from(by_sample, {"", "", "", "", {over}}) == expected);
+}

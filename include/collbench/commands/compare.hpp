@@ -42,7 +42,7 @@ class compare_command {
 
  private:
   static std::string first_row(const record& r) {
-    return concat(r.all[0].name_at(r.all[0].points[0].bytes), " on ", ranks_text(r.all[0].ranks));
+    return concat(r.all[0].name_at(r.all[0].points[0].bytes), " on ", ranks_text(r.all[0]));
   }
 
   static std::string differences(const record& old, const record& fresh) {

@@ -55,14 +55,13 @@ class tune_command {
   /// The file's own verdicts stand.
   void load_run(const std::string& path) {
     const results_file file = results_file::read(path);
-    std::set<std::string> hosts;
+
     std::map<std::string, const result*> by_name;
-    for (const nlohmann::json& rank : file.ours().at("ranks")) hosts.insert(rank.value("host", ""));
+
     for (const auto& [name, measured] : file.cases) by_name[name] = &measured;
     plan_.launches = 1;
     plan_.axes = {{"ranks", "ranks", {concat(file.ours().at("ranks").size())}}};
-    take(summariser(plan_,
-                    {{0, "", 0, {}, 0, static_cast<int>(hosts.size()), launch_rows(file), caveats_of(file)}})
+    take(summariser(plan_, {{0, "", 0, {}, 0, file.host_count(), launch_rows(file), caveats_of(file)}})
              .finish());
     for (contest& c : contests_) {
       for (contestant& each : c.all) each.against_baseline = by_name.at(each.name)->estimate.against_baseline;

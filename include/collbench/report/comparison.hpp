@@ -10,7 +10,7 @@ class record_comparison {
  public:
   /// `threshold` is the slowdown that counts as a regression, as a share.
   record_comparison(const record& old, const record& fresh, double threshold) : threshold_(threshold) {
-    const auto key_of = [](const series& s) { return concat(s.stem, "\n", s.setting, "\n", s.ranks); };
+    const auto key_of = [](const series& s) { return concat(s.stem, "\n", s.setting, "\n", s.job_ranks); };
     std::unordered_map<std::string, const series*> unmatched;
     for (const series& s : fresh.all) unmatched[key_of(s)] = &s;
     for (const series& s : old.all) rows_ += s.points.size();

@@ -35,10 +35,16 @@ struct report_content {
   std::vector<std::string> methods;
 };
 
+inline std::vector<column> result_columns() {
+  return {{"size"},         {"contender", true}, {"time µs"},      {"±"},
+          {"algbw GB/s"},   {"busbw GB/s"},      {"of ceiling"},   {"overlap"},
+          {"its interval"}, {"speed-up"},        {"95% interval"}, {"verdict", true}};
+}
+
 inline std::vector<std::string> cells_of(const result& r, const std::string& label, bool compares) {
   std::vector<std::string> cells{format_size(r.bytes), label,
                                  r.ended == fate::measured ? microseconds(r.time()) : "WRONG"};
-  cells.resize(10);
+  cells.resize(12);
   if (r.ended != fate::measured) return cells;
   const stats::summary& time = r.estimate.time;
   if (time.bounds.bounded())
@@ -47,12 +53,16 @@ inline std::vector<std::string> cells_of(const result& r, const std::string& lab
     cells[4] = gigabytes_a_second(r.algbw());
     cells[5] = gigabytes_a_second(r.busbw());
   }
-  if (r.bound.rate > 0) cells[6] = fmt::format("{:.0f}%", 100 * r.busbw() / r.bound.rate);
-  cells[9] = !r.reason.empty() ? r.reason : compares ? "baseline" : "";
+  if (r.bound.rate > 0) cells[6] = whole_percent(r.busbw() / r.bound.rate);
+  if (r.overlap) {
+    cells[7] = whole_percent(r.overlap->share);
+    cells[8] = r.launch_times.empty() || time.has_interval() ? r.overlap->interval_text() : "?";
+  }
+  cells[11] = !r.reason.empty() ? r.reason : compares ? "baseline" : "";
   if (const auto& c = r.estimate.against_baseline) {
-    cells[7] = fmt::format("{:.3f}", c->speedup);
-    cells[8] = interval_text(c->bounds);
-    cells[9] = name_of(c->outcome);
+    cells[9] = fmt::format("{:.3f}", c->speedup);
+    cells[10] = interval_text(c->bounds);
+    cells[11] = name_of(c->outcome);
   }
   return cells;
 }
@@ -61,16 +71,7 @@ inline text_table table_for(const series_group& comparison) {
   const series& first = *comparison[0].data;
   text_table table{comparison.size() > 1 ? workload_text(comparison[0])
                                          : concat(workload_text(comparison[0]), ": ", comparison[0].label),
-                   {{"size"},
-                    {"contender", true},
-                    {"time µs"},
-                    {"±"},
-                    {"algbw GB/s"},
-                    {"busbw GB/s"},
-                    {"of ceiling"},
-                    {"speed-up"},
-                    {"95% interval"},
-                    {"verdict", true}}};
+                   result_columns()};
   std::map<std::size_t, std::vector<std::pair<const result*, const std::string*>>> by_size;
   for (const shown_series& s : comparison) {
     for (const result& r : s.data->points) by_size[r.bytes].emplace_back(&r, &s.label);
@@ -89,9 +90,7 @@ inline text_table table_for(const series_group& comparison) {
 }
 
 inline text_table table_for(const pair_times& pairs) {
-  std::vector<std::string> hosts;
-  for (const nlohmann::json& rank : pairs.from->context.at("collbench").at("ranks"))
-    hosts.push_back(as_one_line(rank.value("host", "")));
+  const std::vector<std::string>& hosts = pairs.from->hosts.at(pairs.job_ranks);
   pair_summary summary(hosts);
   for (const result* round : pairs.rounds) {
     for (const group_time& pair : round->by_group) {

@@ -3,37 +3,15 @@
 
 #include <collbench/report/from_log.hpp>
 #include <collbench/report/from_samples.hpp>
+#include <collbench/report/from_study.hpp>
 #include <collbench/results/caveats.hpp>
-#include <collbench/study/summary.hpp>
 
 namespace collbench::detail {
-
-inline record record_of_study(const std::string& path) {
-  if (!std::filesystem::exists(std::filesystem::path(path) / "study.json"))
-    throw usage_error(path + " is a folder, but no study: it has no study.json. Name the files in it");
-  study_folder folder(path);
-  folder.open_to_read();
-  const study_plan& plan = folder.plan();
-  const study_summary summary = summarise_study(folder);
-  record_builder builder(path);
-  for (const contest& c : summary.contests) {
-    for (const contestant& each : c.all)
-      builder.add(each.name, plan.configuration_at(each.configuration).label(), c.launched_ranks,
-                  result_of(c, each));
-  }
-  builder.built.context = folder.first_context();
-  builder.built.launches = plan.launches;
-  builder.built.flags = summary.findings;
-  if (const std::size_t all = plan.launches * plan.configurations(); folder.records().size() < all)
-    builder.built.flags.push_back(
-        concat("The study has run ", folder.records().size(), " of its ", all, " launches."));
-  return builder.finish();
-}
 
 inline record record_of_results(const std::string& path, std::string text) {
   results_file file = results_file::from_text(path, std::exchange(text, {}));
   record_builder builder(path);
-  const auto world = static_cast<int>(file.ours().at("ranks").size());
+  const int world = builder.built.note_hosts(file);
   for (; !file.cases.empty(); file.cases.pop_front()) {
     auto& [name, measured] = file.cases.front();
     builder.built.launches = std::max(builder.built.launches, measured.launch_times.size());

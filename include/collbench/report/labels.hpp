@@ -41,6 +41,10 @@ inline std::string condition_text(const std::string& condition) {
 }
 
 inline std::string ranks_text(int ranks) { return counted(static_cast<std::size_t>(ranks), "rank"); }
+inline std::string ranks_text(const series& s) {
+  return s.ranks == s.job_ranks ? ranks_text(s.ranks)
+                                : concat("groups of ", s.ranks, " among ", ranks_text(s.job_ranks));
+}
 inline std::string tool_text(const series& s) { return concat(s.tool, " (", s.method, ")"); }
 
 /// Each with a number in front that says what kind of word it is.
@@ -79,6 +83,11 @@ inline series_group labelled(series_group group) {
     std::erase(words, "");
     s.label = words.empty() ? concat(data.parts.transport, " ", data.parts.algorithm) : join(words, " ");
   }
+  std::map<std::string, std::set<int>> jobs_of;
+  for (const shown_series& s : group) jobs_of[s.label].insert(s.data->job_ranks);
+  for (shown_series& s : group) {
+    if (jobs_of[s.label].size() > 1) s.label += " among " + ranks_text(s.data->job_ranks);
+  }
   return group;
 }
 
@@ -93,7 +102,7 @@ inline std::string workload_text(const shown_series& s) {
          contains<std::string_view>({"latency", "pipelined", "blocking", "reused", "rotating"}, condition));
     if (!implied) words.push_back(condition_text(condition));
   }
-  return concat(join(words), ", ", ranks_text(s.data->ranks), " (", s.from->name, ")");
+  return concat(join(words), ", ", ranks_text(*s.data), " (", s.from->name, ")");
 }
 
 inline std::vector<series_group> comparisons_in(const series_group& all) {
@@ -127,6 +136,7 @@ inline std::vector<table_row> rows_by_size(const series_group& comparison) {
 struct pair_times {
   std::string title;
   const record* from;
+  int job_ranks;
   std::vector<const result*> rounds{};
 };
 
@@ -137,12 +147,15 @@ inline std::vector<pair_times> pair_times_in(const std::vector<record>& records)
     const case_name& parts = s.data->parts;
     for (const result& r : s.data->points) {
       if (r.by_group.empty()) continue;
-      const std::string title = concat(parts.subject, ", ", parts.transport, " ", parts.algorithm, ", ",
-                                       split(parts.conditions[0], ':')[0], ", ",
-                                       join({parts.conditions.begin() + 1, parts.conditions.end()}), ", at ",
-                                       format_size(r.bytes), " (", s.from->name, ")");
+      const std::string title =
+          concat(parts.subject, ", ", parts.transport, " ", parts.algorithm, ", ",
+                 split(parts.conditions[0], ':')[0], ", ",
+                 join({parts.conditions.begin() + 1, parts.conditions.end()}),
+                 s.data->setting.empty() ? "" : ", " + s.data->setting, ", ", ranks_text(s.data->job_ranks),
+                 ", at ", format_size(r.bytes), " (", s.from->name, ")");
       const auto [entry, added] = index_of.try_emplace(title, all.size());
-      (added ? all.emplace_back(pair_times{title, s.from}) : all[entry->second]).rounds.push_back(&r);
+      (added ? all.emplace_back(pair_times{title, s.from, s.data->job_ranks}) : all[entry->second])
+          .rounds.push_back(&r);
     }
   }
   return all;

@@ -12,7 +12,8 @@ struct series {
   std::string stem;     ///< Its cases' names, up to the size.
   std::string setting;  ///< A study's configuration, or which of a log's runs it is.
   case_name parts;
-  int ranks = 0;
+  int ranks = 0;  ///< In a group.
+  int job_ranks = 0;
   std::string tool = "collbench";
   std::string method{};
   std::vector<result> points{};                          ///< By ascending size.
@@ -38,13 +39,22 @@ struct record {
   std::size_t launches = 1;
   std::vector<std::string> flags{};  ///< What a reader must know before trusting it.
   std::vector<std::string> notes{};
+  std::map<int, std::vector<std::string>> hosts{};  ///< Of each rank, by the ranks of the job.
+
+  /// Returns the ranks of the file's job.
+  int note_hosts(const results_file& file) {
+    std::vector<std::string> names = file.hosts();
+    for (std::string& host : names) host = as_one_line(host);
+    const auto job_ranks = static_cast<int>(names.size());
+    return hosts.try_emplace(job_ranks, std::move(names)).first->first;
+  }
 };
 
 class record_builder {
  public:
   explicit record_builder(const std::string& path) : built{path} {}
 
-  /// Null for a name that is not a collective's. `ranks` is for a wrong case, which does not have its own.
+  /// Null for a name that is not a collective's. `ranks` are the job's.
   series* add(const std::string& name, const std::string& setting, int ranks, result measured) {
     const std::size_t size_at = name.rfind("/bytes:");
     const std::string stem = name.substr(0, size_at);
@@ -53,7 +63,7 @@ class record_builder {
     if (added) {
       const std::optional<case_name> parts = case_name::parse(as_one_line(name));
       if (!parts) entry->second = SIZE_MAX;
-      if (parts) built.all.push_back({as_one_line(stem), as_one_line(setting), *parts, ranks});
+      if (parts) built.all.push_back({as_one_line(stem), as_one_line(setting), *parts, ranks, ranks});
     }
     if (entry->second == SIZE_MAX) return nullptr;
     series& s = built.all[entry->second];

@@ -6,10 +6,6 @@
 
 namespace collbench::detail {
 
-inline constexpr std::array<std::string_view, 13> csv_counters{
-    "algbw",     "busbw",   "p50_lo",     "p50_hi",     "mean",    "p99",          "samples",
-    "converged", "speedup", "speedup_lo", "speedup_hi", "ceiling", "ceiling_share"};
-
 inline std::string counter_cells(const series& s, const result& r) {
   auto values = r.ended == fate::measured ? r.counters() : decltype(r.counters()){};
   // A log has one mean and no samples, and launches have only their medians.
@@ -20,7 +16,7 @@ inline std::string counter_cells(const series& s, const result& r) {
            (!s.is_ours() && value.first == "converged");
   });
   std::string text;
-  for (const std::string_view name : csv_counters) {
+  for (const std::string_view name : counter_names) {
     const auto found =
         std::find_if(values.begin(), values.end(), [&](const auto& value) { return value.first == name; });
     text += found == values.end() ? "," : fmt::format("{:.12g},", found->second);
@@ -46,7 +42,7 @@ inline std::string rows_csv(const std::vector<record>& records) {
   std::string text = concat(
       "input,configuration,tool,method,name,collective,transport,algorithm,bytes,ranks,launches,real_time,"
       "time_unit,",
-      join({csv_counters.begin(), csv_counters.end()}, ","), ",verdict,error_message\n");
+      join({counter_names.begin(), counter_names.end()}, ","), ",verdict,error_message\n");
   for (const record& from : records) {
     for (const series& s : from.all) {
       for (const result& r : s.points) text += csv_row(from, s, r);

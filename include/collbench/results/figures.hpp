@@ -18,6 +18,8 @@ inline std::string figure(double value) {
 inline std::string microseconds(double seconds) { return figure(seconds * 1e6); }
 inline std::string gigabytes_a_second(double rate) { return figure(rate / 1e9); }
 
+inline std::string whole_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
 inline std::string size_span(std::size_t first, std::size_t last) {
   return first == last ? concat("at ", format_size(first))
                        : concat("from ", format_size(first), " to ", format_size(last));

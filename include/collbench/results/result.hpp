@@ -1,8 +1,10 @@
 // What measuring a case gives.
 #pragma once
 
+#include <array>
 #include <collbench/core/error.hpp>
 #include <collbench/results/ceiling.hpp>
+#include <collbench/results/figures.hpp>
 #include <collbench/stats/curve.hpp>
 #include <collbench/stats/stopping.hpp>
 #include <cstddef>
@@ -24,6 +26,31 @@ struct overlap_figures {
   stats::interval bounds{};
   double computing = 0;
   double both = 0;
+
+  [[nodiscard]] std::string interval_text() const {
+    return fmt::format("{:.0f}-{}", 100 * bounds.low, whole_percent(bounds.high));
+  }
+
+  [[nodiscard]] std::vector<std::pair<std::string, double>> counters() const {
+    return {{"overlap", share},
+            {"overlap_lo", bounds.low},
+            {"overlap_hi", bounds.high},
+            {"compute_time", computing},
+            {"overlapped_time", both}};
+  }
+
+  /// The medians of rounds, or of launches.
+  static overlap_figures across(const std::vector<overlap_figures>& all) {
+    const auto summary_of = [&](double overlap_figures::* figure) {
+      std::vector<double> values;
+      values.reserve(all.size());
+      for (const overlap_figures& each : all) values.push_back(each.*figure);
+      return stats::summarise(values);
+    };
+    const stats::summary shares = summary_of(&overlap_figures::share);
+    return {shares.median, shares.bounds, summary_of(&overlap_figures::computing).median,
+            summary_of(&overlap_figures::both).median};
+  }
 };
 
 /// In seconds; 0 where it was not measured.
@@ -36,6 +63,12 @@ struct group_time {
   std::vector<int> ranks;
   double time = 0;  ///< The median of its slowest rank.
 };
+
+/// All that a result may have beside its `bytes` and `ranks`.
+inline constexpr std::array<std::string_view, 18> counter_names{
+    "algbw",      "busbw",      "p50_lo",       "p50_hi",          "mean",       "p99",
+    "samples",    "converged",  "speedup",      "speedup_lo",      "speedup_hi", "overlap",
+    "overlap_lo", "overlap_hi", "compute_time", "overlapped_time", "ceiling",    "ceiling_share"};
 
 /// One repetition of one case.
 struct result {
@@ -95,11 +128,7 @@ struct result {
     if (bound.rate > 0)
       named.insert(named.end(), {{"ceiling", bound.rate}, {"ceiling_share", busbw() / bound.rate}});
     if (overlap) {
-      named.insert(named.end(), {{"overlap", overlap->share},
-                                 {"overlap_lo", overlap->bounds.low},
-                                 {"overlap_hi", overlap->bounds.high},
-                                 {"compute_time", overlap->computing},
-                                 {"overlapped_time", overlap->both}});
+      for (auto& counter : overlap->counters()) named.push_back(std::move(counter));
     }
     return named;
   }

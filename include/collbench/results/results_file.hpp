@@ -6,6 +6,7 @@
 #include <collbench/results/conclusions.hpp>
 #include <collbench/results/json_stream.hpp>
 #include <deque>
+#include <set>
 #include <unordered_map>
 
 namespace collbench::detail {
@@ -61,6 +62,18 @@ struct results_file {
   std::string reason;
 
   [[nodiscard]] const nlohmann::json& ours() const { return context.at("collbench"); }
+
+  /// Of each rank.
+  [[nodiscard]] std::vector<std::string> hosts() const {
+    std::vector<std::string> names;
+    for (const nlohmann::json& rank : ours().at("ranks")) names.push_back(rank.value("host", ""));
+    return names;
+  }
+
+  [[nodiscard]] int host_count() const {
+    const std::vector<std::string> names = hosts();
+    return static_cast<int>(std::set(names.begin(), names.end()).size());
+  }
 
   static results_file read(const std::string& path) {
     return from_text(path, read_text_file(path, longest_results));
@@ -127,6 +140,7 @@ struct results_file {
     if (const double algbw = row.at("algbw"); algbw > 0) r.bus_factor = row.at("busbw").get<double>() / algbw;
     if (row.value("speedup", 1.0) != 1 || row.contains("verdict"))
       r.estimate.against_baseline = comparison_in(row);
+    if (row.contains("overlap")) r.overlap = overlap_in(row);
     r.bound.rate = row.value("ceiling", 0.0);
     r.bound.source = row.value("ceiling_source", "");
     r.cores = {row.value("core_latency", 0.0), row.value("core_step", 0.0)};
@@ -151,6 +165,13 @@ struct results_file {
       if (row.value("verdict", "") == name_of(v)) c.outcome = v;
     }
     return c;
+  }
+
+  static overlap_figures overlap_in(const nlohmann::json& row) {
+    return {row.at("overlap"),
+            {row.at("overlap_lo"), row.at("overlap_hi")},
+            row.at("compute_time"),
+            row.at("overlapped_time")};
   }
 
   /// The first and the last of ranks such as "0-3,8", which are all that a pair has.

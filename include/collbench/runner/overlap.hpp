@@ -27,18 +27,15 @@ class overlap_meter {
     everyone_->keep_largest(times);
     // Two samples hold one more reading of the clock than the third.
     const double reading = cost_of_reading_the_clock();
-    std::vector<double> shares;
-    std::vector<double> computing;
-    std::vector<double> both;
+    std::vector<overlap_figures> of_rounds;
     for (std::size_t i = 0; i < times.size(); i += 3) {
       const double alone = times[i].value;
-      computing.push_back(times[i + 1].value);
-      both.push_back(times[i + 2].value);
-      shares.push_back(std::clamp(
-          (alone + computing.back() - both.back() - reading) / std::min(alone, computing.back()), 0.0, 1.0));
+      const double computing = times[i + 1].value;
+      const double both = times[i + 2].value;
+      const double hidden = (alone + computing - both - reading) / std::min(alone, computing);
+      of_rounds.push_back({.share = std::clamp(hidden, 0.0, 1.0), .computing = computing, .both = both});
     }
-    const stats::summary share = stats::summarise(shares);
-    return {share.median, share.bounds, stats::summarise(computing).median, stats::summarise(both).median};
+    return overlap_figures::across(of_rounds);
   }
 
  private:

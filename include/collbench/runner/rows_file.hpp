@@ -14,8 +14,8 @@ class rows_file {
   explicit rows_file(const std::string& path) : file_(path) {
     file_.append(concat(
         "name,collective,type,op,transport,algorithm,topology,binding,root,placement,mode,buffers,variations,"
-        "repetition_index,cycle,timestamp,real_time,time_unit,iterations,",
-        join({counters.begin(), counters.end()}, ","),
+        "repetition_index,cycle,timestamp,real_time,time_unit,iterations,bytes,ranks,",
+        join({counter_names.begin(), counter_names.end()}, ","),
         ",baseline,verdict,chosen,ceiling_source,slowest_group,error_message\n"));
   }
 
@@ -36,13 +36,12 @@ class rows_file {
     cells.insert(cells.end(), {concat(row.repetition_index), r.cycle == 0 ? "" : concat(r.cycle), r.timestamp,
                                measured ? fmt::format("{}", row.GetAdjustedRealTime()) : "",
                                measured ? benchmark::GetTimeUnitString(row.time_unit) : "",
-                               measured ? concat(row.iterations) : ""});
+                               measured ? concat(row.iterations) : "", concat(set.bytes()),
+                               measured ? concat(r.ranks) : ""});
     const benchmark::UserCounters values = finite(row).counters;
-    for (const char* name : counters) {
-      const auto found = values.find(name);
-      cells.push_back(found != values.end() ? fmt::format("{}", found->second.value)
-                      : name == counters[0] ? concat(set.bytes())
-                                            : "");
+    for (const std::string_view name : counter_names) {
+      const auto found = values.find(std::string(name));
+      cells.push_back(found == values.end() ? "" : fmt::format("{}", found->second.value));
     }
     const auto& compared = r.estimate.against_baseline;
     texts({r.baseline, compared ? name_of(compared->outcome) : "", r.chosen,
@@ -51,11 +50,6 @@ class rows_file {
   }
 
  private:
-  static constexpr std::array counters{
-      "bytes",      "ranks",      "algbw",        "busbw",           "p50_lo",     "p50_hi",       "mean",
-      "p99",        "samples",    "converged",    "speedup",         "speedup_lo", "speedup_hi",   "overlap",
-      "overlap_lo", "overlap_hi", "compute_time", "overlapped_time", "ceiling",    "ceiling_share"};
-
   growing_file file_;
 };
 

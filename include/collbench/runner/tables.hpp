@@ -122,9 +122,8 @@ class table_writer final : public table_format {
         r.estimate.converged ? ' ' : '*', moves_data ? gigabytes_a_second(r.algbw()) : "-",
         moves_data ? gigabytes_a_second(r.busbw()) : "-", share_of_ceiling(r), microseconds(time.p99));
     if (const auto& o = r.overlap) {
-      text += fmt::format("{:>12}{:>12}{:>8.0f}%{:>14}", microseconds(o->computing), microseconds(o->both),
-                          100 * o->share,
-                          fmt::format("{:.0f}-{:.0f}%", 100 * o->bounds.low, 100 * o->bounds.high));
+      text += fmt::format("{:>12}{:>12}{:>9}{:>14}", microseconds(o->computing), microseconds(o->both),
+                          whole_percent(o->share), o->interval_text());
     }
     if (const auto& c = r.estimate.against_baseline) {
       text +=

@@ -166,12 +166,9 @@ class conductor {
       return {launch, concat("it ran on ", counted(ranks.size(), "rank")), ended.seconds, {}, 0, 1, {}};
     record.rows = launch_rows(*file);
     record.caveats = caveats_of(*file);
-    std::set<std::string> hosts;
-    for (const nlohmann::json& rank : ranks) {
-      hosts.insert(rank.at("host").get<std::string>());
+    for (const nlohmann::json& rank : ranks)
       record.placement = mix_text(record.placement, dumped({rank.at("host"), rank.at("cpus")}));
-    }
-    record.hosts = static_cast<int>(hosts.size());
+    record.hosts = file->host_count();
     for (const auto& [along, value] : chosen.choices) {
       if (along->variable().empty()) continue;
       const std::string reason = why_without_effect(

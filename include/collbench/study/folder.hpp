@@ -26,6 +26,7 @@ struct launch_row {
   double bus_factor = 1;
   double ceiling = 0;
   core_state cores{};
+  std::optional<overlap_figures> overlap{};
 };
 
 inline std::vector<launch_row> launch_rows(const results_file& file) {
@@ -37,7 +38,7 @@ inline std::vector<launch_row> launch_rows(const results_file& file) {
                     c                    ? c->speedup
                     : r.baseline.empty() ? 0
                                          : 1,
-                    r.chosen, r.bus_factor, r.bound.rate, r.cores});
+                    r.chosen, r.bus_factor, r.bound.rate, r.cores, r.overlap});
   }
   return rows;
 }
@@ -144,6 +145,7 @@ class study_folder {
       if (added) line["new_names"].push_back(row.name);
       line["rows"].push_back({entry->second, row.ranks, row.time, row.error, row.speedup, row.chosen,
                               row.bus_factor, row.ceiling, row.cores.latency, row.cores.step});
+      if (const auto& o = row.overlap) line["rows"].back().push_back({o->share, o->computing, o->both});
     }
     const std::string text = dumped(line) + "\n";
     if (write(journal_, text.data(), text.size()) != std::ssize(text))
@@ -200,6 +202,7 @@ class study_folder {
                                row.at(6),
                                row.at(7),
                                {row.at(8), row.at(9)}});
+        if (row.size() > 10) record.rows.back().overlap = {row[10].at(0), {}, row[10].at(1), row[10].at(2)};
       }
       if (record.launch >= plan_.launches * plan_.configurations())
         throw usage_error(file("journal.jsonl") + " has a launch that its plan does not");

@@ -19,7 +19,7 @@ inline nlohmann::json merged_row(nlohmann::json row, const contestant& each) {
               {"p50_hi", time.bounds.high},
               {"converged", time.within(study_precision) ? 1.0 : 0.0},
               {"launch_times", each.times}});
-  if (each.against_baseline) put_comparison(row, *each.against_baseline);
+  put_ratios(row, each);
   return row;
 }
 

@@ -23,10 +23,15 @@ struct contestant {
   std::vector<double> ceilings{};
   std::vector<double> core_latencies{};
   std::vector<double> core_steps{};
+  std::vector<overlap_figures> overlaps{};
   double bus_factor = 1;
   bool wrong = false;
   bool ranked = true;
   std::optional<stats::comparison> against_baseline{};
+
+  [[nodiscard]] std::optional<overlap_figures> overlap() const {
+    return overlaps.empty() ? std::nullopt : std::optional(overlap_figures::across(overlaps));
+  }
 };
 
 /// The contestants at one size, of which the first is the baseline.
@@ -50,6 +55,7 @@ inline result result_of(const contest& c, const contestant& each) {
           .bus_factor = each.bus_factor,
           .baseline = each.against_baseline ? c.all[0].name : "",
           .chosen = each.chosen,
+          .overlap = each.overlap(),
           .bound = {.rate = stats::summarise(each.ceilings).median, .source = "the launches' records"},
           .cores = {stats::summarise(each.core_latencies).median, stats::summarise(each.core_steps).median},
           .launch_times = each.times};
@@ -128,6 +134,7 @@ class summariser {
       entry->ceilings.push_back(row.ceiling);
       entry->core_latencies.push_back(row.cores.latency);
       entry->core_steps.push_back(row.cores.step);
+      if (row.overlap) entry->overlaps.push_back(*row.overlap);
       entry->times.push_back(row.time);
       entry->errors.push_back(row.error);
       if (row.speedup > 0) entry->speedups.push_back(row.speedup);
@@ -225,13 +232,19 @@ inline std::string label_of(const study_plan& plan, const contest& c, const cont
   return concat(setting, setting.empty() ? "" : " ", each.parts.transport, " ", each.parts.algorithm);
 }
 
-inline void put_comparison(nlohmann::json& row, const stats::comparison& c) {
-  row.update({{"speedup", c.speedup},
-              {"speedup_lo", c.bounds.low},
-              {"speedup_hi", c.bounds.high},
-              {"verdict", name_of(c.outcome)}});
+/// Its speed-up and its overlap across the launches, where it has them.
+inline void put_ratios(nlohmann::json& row, const contestant& each) {
+  if (const auto overlap = each.overlap()) {
+    for (const auto& [name, value] : overlap->counters()) row[name] = value;
+  }
+  const std::optional<stats::comparison>& c = each.against_baseline;
+  if (!c) return;
+  row.update({{"speedup", c->speedup},
+              {"speedup_lo", c->bounds.low},
+              {"speedup_hi", c->bounds.high},
+              {"verdict", name_of(c->outcome)}});
   for (const char* end : {"speedup_lo", "speedup_hi"}) {
-    if (!c.bounds.bounded()) row.erase(end);
+    if (!c->bounds.bounded()) row.erase(end);
   }
 }
 

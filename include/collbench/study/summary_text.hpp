@@ -15,11 +15,14 @@ inline std::string figures_of(const contestant& each, bool is_baseline) {
   if (each.wrong) return "       WRONG";
   const stats::summary time = stats::summarise(each.times);
   const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
-  const std::string text =
+  std::string text =
       fmt::format("{:>12}{:>8}{:>9}{:>9}{:>10}", microseconds(time.median),
                   time.has_interval() ? percent(time.relative_error()) : "?",
                   percent(stats::summarise(each.errors).median),
                   each.times.size() < 2 ? "?" : percent(variation_between(each.times)), each.times.size());
+  if (const auto overlap = each.overlap())
+    text += fmt::format("{:>9}{:>14}", whole_percent(overlap->share),
+                        time.has_interval() ? overlap->interval_text() : "?");
   if (const auto& c = each.against_baseline)
     return text +
            fmt::format("{:>11.3f}{:>15}   {}", c->speedup, interval_text(c->bounds), name_of(c->outcome));
@@ -34,10 +37,12 @@ inline std::string table_of(const study_plan& plan, std::span<const contest> siz
     for (const contestant& each : c.all) width = std::max(width, label_of(plan, c, each).size());
   }
   std::string text = fmt::format(
-      "\n{}, {}\n{:>12}  {:<{}}     time µs       ±   within  between  launches   speed-up   95% interval   "
+      "\n{}, {}\n{:>12}  {:<{}}     time µs       ±   within  between  launches{}   speed-up   95% interval  "
+      " "
       "verdict\n",
       sizes[0].workload, counted(static_cast<std::size_t>(sizes[0].launched_ranks), "rank"), "size",
-      "configuration", width);
+      "configuration", width,
+      contains(sizes[0].all[0].parts.conditions, std::string("overlap")) ? "  overlap  its interval" : "");
   std::map<std::string, std::vector<std::string>> wins;
   for (const contest& c : sizes) {
     const bool compares = std::any_of(
@@ -88,7 +93,7 @@ inline nlohmann::json summary_json(const study_plan& plan, const study_summary& 
                   {"p50_hi", time.bounds.high},
                   {"within", stats::summarise(each.errors).median},
                   {"between", variation_between(each.times)}});
-      if (each.against_baseline) put_comparison(row, *each.against_baseline);
+      put_ratios(row, each);
     }
   }
   return {{"collbench_study_format", study_format}, {"rows", rows}, {"findings", summary.findings}};
