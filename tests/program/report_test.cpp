@@ -64,6 +64,29 @@ TEST_CASE("the paragraph of method says how the ranks started") {
   CHECK_THAT(report({first_release}).out, has("each rank timed itself") && !has("agreed instant"));
 }
 
+TEST_CASE("--only keeps the baseline that speed-ups refer to") {
+  const scratch_folder folder;
+  const std::string file =
+      written(folder / "r.json",
+              measure("collbench all_reduce --sizes 8 -n 6 --algorithm native,ring,rabenseifner,hierarchical")
+                  .file.dump());
+  CHECK_THAT(report({file, "--only", "ring,rabenseifner"}).out,
+             has("ring against native") && has("rabenseifner against native") && !has("hierarchical"));
+  CHECK_THAT(report({file, "--only", "native"}).out, has("mpi native") && !has("against"));
+}
+
+TEST_CASE("aggregates alone keep the verdicts and the groups' times") {
+  const scratch_folder folder;
+  const std::string alone =
+      " --sizes 8 -n 20 --benchmark_repetitions=2 --benchmark_report_aggregates_only=true";
+  const measured compared =
+      measure(mpiexec(2) + program("subject all_reduce --algorithm native,lags" + alone));
+  CHECK_THAT(report({written(folder / "a.json", compared.file.dump())}).out,
+             has("lags against native: slower"));
+  const measured pairs = measure("collbench ping_pong --ranks 2 --topology all_pairs" + alone);
+  CHECK_THAT(report({written(folder / "b.json", pairs.file.dump())}).out, has("The median of 1 pair"));
+}
+
 TEST_CASE("every kind of figure is drawn, and the page loads nothing") {
   const scratch_folder folder;
   const auto results = [&](const std::string& name, const std::string& arguments) {

@@ -97,3 +97,33 @@ TEST_CASE("the overlap of a study is the median of its launches'") {
     CHECK_THAT(table, has("overlap  its interval") &&
                           has(" " + collbench::detail::whole_percent(row["overlap"]) + " "));
 }
+
+TEST_CASE("a study says how many launches its verdicts would take") {
+  const finished_study study(
+      "args = ['all_reduce', '--sizes', 8, '-n', 2, '--algorithm', 'native,ring,rabenseifner']\nlaunches = "
+      "1");
+  for (const std::string& text : {study.ran.out, study.report()})
+    CHECK_THAT(text, has("take at least 7 launches"));
+}
+
+TEST_CASE("a traffic file that has changed stops a study from resuming, and shows in a rerun") {
+  const scratch_folder folder;
+  const std::string traffic = written(folder / "t.csv", "1,2\n2,1\n");
+  const finished_study study(
+      "args = ['all_to_all_v', '--sizes', '1K', '-n', 2, '--traffic', 'file:" + traffic + "']\nlaunches = 1");
+  const words resume = program("collbench study " + study.folder / "p.toml" + " --out " + study.out);
+  CHECK(run(resume).status == 0);
+  written(traffic, "2,1\n1,2\n");
+  CHECK_THAT(run(resume).err, has("a file that the plan names, has changed"));
+  CHECK_THAT(run(program("collbench rerun --yes " + study.out)).out, has("What differs:\n  traffic/t.csv: "));
+}
+
+TEST_CASE("a record without paths reruns on this collbench, or asks for its program") {
+  const scratch_folder folder;
+  const auto rerun = [&](const std::string& name) {
+    written(folder / "r.json", measure(name + " all_reduce --sizes 8 -n 2 --anonymize").file.dump());
+    return run(words{"env", "-C", folder / "."} + program("collbench rerun --yes r.json"));
+  };
+  CHECK_THAT(rerun("collbench").out, has(" of 1 row reproduced") && !has("MISSING"));
+  CHECK_THAT(rerun("five_lines").err, has("five_lines is not here; name yours with --program"));
+}

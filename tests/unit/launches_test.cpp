@@ -68,3 +68,18 @@ TEST_CASE("three launches prove nothing, however far apart") {
   CHECK(compare_launches({10, 11, 12}, {1, 1.1, 1.2}, 1, 0.02).outcome == verdict::undecided);
   CHECK(compare_launches({10, 11, 12, 13}, {1, 1.1, 1.2, 1.3}, 1, 0.02).outcome == verdict::faster);
 }
+
+TEST_CASE("the fewest launches for a verdict are those at which the clearest difference gets one") {
+  const std::size_t challengers = GENERATE(1U, 2U, 3U, 14U, 100U);
+  for (const bool within : {true, false}) {
+    const auto outcome = [&](std::size_t launches) {
+      const std::vector<double> twos(launches, 2);
+      return (within ? compare_within_launches(twos, challengers, 0.02)
+                     : compare_launches(twos, std::vector<double>(launches, 1), challengers, 0.02))
+          .outcome;
+    };
+    const std::size_t fewest = fewest_launches_for_verdict(challengers, within);
+    CHECK(outcome(fewest) == verdict::faster);
+    CHECK(outcome(fewest - 1) == verdict::undecided);
+  }
+}

@@ -6,6 +6,7 @@
 #include <collbench/report/charts.hpp>
 #include <collbench/report/drawing.hpp>
 #include <collbench/report/inputs.hpp>
+#include <collbench/report/only.hpp>
 #include <collbench/report/page.hpp>
 #include <collbench/report/rows_csv.hpp>
 #include <collbench/study/carry_out.hpp>
@@ -105,14 +106,7 @@ class report_command {
 
   void filter(std::vector<record>& records) const {
     if (only_.empty()) return;
-    for (record& r : records) {
-      std::erase_if(r.all, [this](const series& s) {
-        const std::vector<std::string> words =
-            split(concat(s.stem, "/", join(split(s.setting, ' '), "/")), '/');
-        return std::find_first_of(words.begin(), words.end(), only_.begin(), only_.end(), same_name) ==
-               words.end();
-      });
-    }
+    for (record& r : records) keep_only(r, only_);
     std::erase_if(records, [](const record& r) { return r.all.empty(); });
     if (records.empty()) throw usage_error("--only leaves no rows");
   }

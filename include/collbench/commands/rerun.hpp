@@ -104,12 +104,22 @@ class rerun_command {
     plan_.anonymize = false;
     ++plan_.seed;
     for (axis& a : plan_.axes) {
-      if (a.kind != "program" || program_.empty()) continue;
-      if (a.values.size() > 1)
-        throw usage_error("--program cannot stand in for the study's several programs");
-      a.values = {program_};
+      if (a.kind == "program") find_programs(a.values);
     }
     plan_.require_sound();
+  }
+
+  /// A record may come from another machine, or without its paths.
+  void find_programs(std::vector<std::string>& recorded) const {
+    if (!program_.empty() && recorded.size() > 1)
+      throw usage_error("--program cannot stand in for the study's several programs");
+    if (recorded.size() != 1 || (program_.empty() && recorded[0] == unset)) return;
+    const std::filesystem::path path = std::filesystem::path(plan_.directory) / recorded[0];
+    if (std::error_code absent; program_.empty() && std::filesystem::is_regular_file(path, absent)) return;
+    if (program_.empty() && path.filename() != "collbench")
+      throw usage_error(
+          concat("the record's program ", recorded[0], " is not here; name yours with --program"));
+    recorded = {program_.empty() ? std::string(unset) : program_};
   }
 
   /// Any variable can make a library load code, so all are shown.

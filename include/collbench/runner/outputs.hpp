@@ -190,8 +190,8 @@ class outputs {
       r.by_rank = {};
       write(to_row(id, r), &r, !flags.file_aggregates_only, !flags.display_aggregates_only);
       tables_->see(set, m, r);
-      r.by_group = {};
-      r.cpus = r.memory_nodes = {};
+      if (flags.repetitions == 1 || !(flags.file_aggregates_only || flags.display_aggregates_only))
+        forget_ranks(r);
     } else if (r.ended == fate::wrong && !retired_before) {
       if (wrong_++ == 0) first_wrong_ = concat(set.members[m].full_name(), ": ", r.reason);
       write(to_row(id, r), &r);
@@ -203,7 +203,16 @@ class outputs {
     std::vector<benchmark_row> rows;
     rows.reserve(repetitions.size());
     for (const result& each : repetitions) rows.push_back(to_row(id, each));
-    for (const benchmark_row& row : aggregates_of(rows)) write(row, nullptr);
+    const result middle = representative(repetitions);
+    for (const benchmark_row& row : aggregates_of(rows))
+      write(row, row.aggregate_name == "median" ? &middle : nullptr);
+    for (result& each : repetitions) forget_ranks(each);
+  }
+
+  /// What grows with the ranks is let go once it is written.
+  static void forget_ranks(result& r) {
+    r.by_group = {};
+    r.cpus = r.memory_nodes = {};
   }
 
   void write(const benchmark_row& row, const result* ours, bool to_file = true,

@@ -140,6 +140,10 @@ inline provenance gather_provenance(const communicator& world, const options& o,
   const std::vector<std::string> texts = world.gather_text(
       std::find(digests.begin(), digests.end(), digest) - digests.begin() == world.rank() ? mine : "");
   provenance found{o.command, facts_of_the_job(), {}};
+  for (const traffic_choice& choice : o.traffic) {
+    if (world.leads() && !choice.path.empty())
+      found.job["traffic/" + split(choice.path, '/').back()] = concat(mix_text(0, choice.text));
+  }
   std::map<std::uint64_t, std::size_t> index_of;
   for (std::size_t rank = 0; rank < texts.size(); ++rank) {
     const auto [entry, added] = index_of.try_emplace(digests[rank], found.environments.size());

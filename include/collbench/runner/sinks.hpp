@@ -20,7 +20,7 @@ class sink {
   sink& operator=(const sink&) = delete;
   virtual ~sink() = default;
 
-  /// `ours` is the result behind a row of one repetition of a collbench case, and null for other rows.
+  /// `ours` is the result behind a repetition of a collbench case, or their median, and null for other rows.
   virtual void add(const benchmark_row& row, const result* ours) = 0;
   virtual void end_cycle() {}
   virtual void finish(const run_outcome& outcome) = 0;

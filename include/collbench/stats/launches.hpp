@@ -90,6 +90,17 @@ inline comparison compare_within_launches(const std::vector<double>& speedups, s
                        precision)};
 }
 
+/// With fewer launches of each, not even the clearest difference gets a verdict.
+inline std::size_t fewest_launches_for_verdict(std::size_t challengers, bool within_launches) {
+  std::size_t launches = 0;
+  // The signs, or the orders, that chance could give. Two of them are the clearest.
+  for (double outcomes = 1; 2 / outcomes > 0.05 / static_cast<double>(challengers);) {
+    ++launches;
+    outcomes *= within_launches ? 2 : 4 - 2 / static_cast<double>(launches);
+  }
+  return launches;
+}
+
 /// Student's quantile, by Cornish and Fisher's series. It holds from three degrees of freedom on.
 inline double student_quantile(double tail, double freedom) {
   const double z = normal_quantile(tail);

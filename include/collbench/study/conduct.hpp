@@ -42,6 +42,25 @@ inline std::uint64_t digest_of_file(const std::string& path) {
   return std::hash<std::string>{}(read_text_file(path, 4_GiB));
 }
 
+/// The traffic matrices and preloaded libraries that a plan names.
+inline std::vector<std::string> input_files_of(const study_plan& plan) {
+  std::string names;
+  for (std::size_t i = 0; i < plan.args.size(); ++i) {
+    if (plan.args[i].starts_with("--traffic="))
+      names += "," + plan.args[i].substr(plan.args[i].find('=') + 1);
+    if (i != 0 && plan.args[i - 1] == "--traffic") names += "," + plan.args[i];
+  }
+  for (const axis& a : plan.axes) {
+    if (a.variable() == "LD_PRELOAD") names += "," + join(a.values, ",");
+  }
+  std::vector<std::string> paths;
+  for (const std::string& name : split(join(split(names, ':'), ","), ',')) {
+    const std::filesystem::path path = std::filesystem::path(plan.directory) / name;
+    if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) paths.push_back(path);
+  }
+  return paths;
+}
+
 class conductor {
  public:
   conductor(const study_plan& plan, study_folder& folder)
@@ -49,13 +68,15 @@ class conductor {
 
   /// Returns whether the study is complete.
   bool run() {
-    std::uint64_t programs = 0;
-    for (const std::string& path : commands_.programs()) programs = mix(programs, digest_of_file(path));
+    std::uint64_t files = 0;
+    for (const auto& paths : {commands_.programs(), input_files_of(*plan_)}) {
+      for (const std::string& path : paths) files = mix(files, digest_of_file(path));
+    }
     // A study's folder may move, and its plan with it.
     study_plan anywhere = *plan_;
     anywhere.directory.clear();
     folder_->open_to_run(plan_->anonymize ? anonymous(anywhere) : *plan_,
-                         {mix_text(0, dumped(anywhere)), programs});
+                         {mix_text(0, dumped(anywhere)), files});
     const std::vector<std::size_t> order = plan_->order();
     std::vector<bool> done(order.size());
     for (const launch_record& record : folder_->records()) {

@@ -126,8 +126,8 @@ class study_folder {
     if (stored.at(0) != fingerprints[0])
       throw usage_error(path_.string() + " holds a study with another plan; give this one another folder");
     if (stored.at(1) != fingerprints[1])
-      throw usage_error("the program has changed since the study in " + path_.string() +
-                        " began; give it another folder");
+      throw usage_error("the program, or a file that the plan names, has changed since the study in " +
+                        path_.string() + " began; give it another folder");
     if (ftruncate(journal_, static_cast<off_t>(whole_bytes_)) != 0)
       throw error("cannot write " + file("journal.jsonl"));
     std::filesystem::create_directories(file("launches"));

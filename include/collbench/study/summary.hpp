@@ -66,6 +66,13 @@ struct study_summary {
   std::vector<std::string> findings;  ///< Caveats, axes without effect, and launches that failed.
   std::size_t failed = 0;
   bool wrong = false;
+  std::size_t launches_for_verdicts = 0;  ///< Where there were too few.
+
+  [[nodiscard]] std::string advice() const {
+    return launches_for_verdicts == 0
+               ? ""
+               : concat("Verdicts on so many contenders take at least ", launches_for_verdicts, " launches.");
+  }
 
   [[nodiscard]] exit_status status() const {
     return wrong ? exit_status::wrong_result : failed != 0 ? exit_status::failed : exit_status::ok;
@@ -186,7 +193,7 @@ class summariser {
     }
   }
 
-  void judge(contest& c) const {
+  void judge(contest& c) {
     std::vector<contestant*> rivals;
     for (contestant& each : c.all) {
       each.ranked = !each.wrong && !unranked_.contains(each.configuration);
@@ -197,6 +204,9 @@ class summariser {
       const bool met =
           each->configuration == baseline.configuration && each->speedups.size() == each->times.size() &&
           std::all_of(baseline.speedups.begin(), baseline.speedups.end(), [](double s) { return s == 1; });
+      if (const std::size_t fewest = stats::fewest_launches_for_verdict(rivals.size() - 1, met);
+          each->times.size() < fewest)
+        summary_.launches_for_verdicts = std::max(summary_.launches_for_verdicts, fewest);
       each->against_baseline =
           met ? stats::compare_within_launches(each->speedups, rivals.size() - 1, study_precision)
               : stats::compare_launches(baseline.times, each->times, rivals.size() - 1, study_precision);

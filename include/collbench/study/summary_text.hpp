@@ -71,6 +71,7 @@ inline std::string summary_text(const study_plan& plan, const study_summary& sum
     text +=
         "\n±: the 95% interval of the median over launches. within: one launch's own interval.\nbetween: "
         "twice the standard deviation of the launches.\n";
+  if (!summary.advice().empty()) text += summary.advice() + "\n";
   for (const std::string& finding : summary.findings) text += finding + "\n";
   return printable(text);
 }
