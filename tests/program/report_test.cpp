@@ -87,6 +87,14 @@ TEST_CASE("aggregates alone keep the verdicts and the groups' times") {
   CHECK_THAT(report({written(folder / "b.json", pairs.file.dump())}).out, has("The median of 1 pair"));
 }
 
+TEST_CASE("our table in nccl-tests' form is not taken for that tool's") {
+  const scratch_folder folder;
+  const finished f = report(
+      {written(folder / "log", run(program("collbench all_reduce --sizes 8 -n 2 --format nccl-tests")).out)});
+  CHECK(f.status == 2);
+  CHECK_THAT(f.err, has("is collbench's table"));
+}
+
 TEST_CASE("every kind of figure is drawn, and the page loads nothing") {
   const scratch_folder folder;
   const auto results = [&](const std::string& name, const std::string& arguments) {

@@ -127,3 +127,27 @@ TEST_CASE("a record without paths reruns on this collbench, or asks for its prog
   CHECK_THAT(rerun("collbench").out, has(" of 1 row reproduced") && !has("MISSING"));
   CHECK_THAT(rerun("five_lines").err, has("five_lines is not here; name yours with --program"));
 }
+
+TEST_CASE("launches tell what they skipped, and what cannot be true") {
+  const finished_study study(
+      "args = ['all_reduce', '--sizes', '1M,1T', '-n', 2, '--peak', '0.001']\nlaunches = 2");
+  for (const std::string& text : {study.ran.out, study.report(), study.report("/launches/000000.json")})
+    CHECK_THAT(text, has("Skipped all_reduce/f32/sum/mpi/native/") && has("/bytes:1099511627776/") &&
+                         has("IMPOSSIBLE"));
+  CHECK_THAT(run(program("collbench all_reduce --sizes 1T --launches 1")).out,
+             has("the sweep is empty: skipped all_reduce"));
+}
+
+TEST_CASE("an output may go into a study's folder, but not over its record") {
+  const scratch_folder folder;
+  const std::string launches =
+      "collbench all_reduce --sizes 8 -n 2 --launches 1 --out " + folder / "s" + " --benchmark_out=";
+  REQUIRE(run(program(launches + folder / "s/merged.json")).status == 0);
+  for (const char* part : {"s/study.json", "s/journal.jsonl", "s/launches/000000.json"}) {
+    const std::string before = read_file(folder / part);
+    for (const std::string& command : {launches, "collbench report " + folder / "s" + " --html ",
+                                       "collbench tune " + folder / "s" + " --out "})
+      CHECK_THAT(run(program(command + folder / part)).err, has("is part of a study"));
+    CHECK(read_file(folder / part) == before);
+  }
+}

@@ -180,3 +180,10 @@ TEST_CASE("the ready plans are sound") {
   }
   CHECK(plans >= 12);
 }
+
+TEST_CASE("--launches refuses a run that never ends, or that times nothing") {
+  const std::string option = GENERATE("-N 0", "--benchmark_list_tests", "--check-only");
+  const finished f = run(program("collbench all_reduce --launches 2 " + option));
+  CHECK(f.status == 2);
+  CHECK_THAT(f.err, has(option));
+}

@@ -71,6 +71,7 @@ class report_command {
     for (const std::string& output : {html_, latex_, markdown_, csv_}) {
       if (output.empty()) continue;
       require_writable(output);
+      require_no_part_of_a_study(output);
       for (const std::string& other : taken) {
         if (std::error_code absent; other == output || std::filesystem::equivalent(other, output, absent))
           throw usage_error(concat(output, " is named twice, and would be overwritten"));

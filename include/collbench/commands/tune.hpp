@@ -33,6 +33,7 @@ class tune_command {
     std::filesystem::is_directory(inputs[0]) ? load_study(inputs[0]) : load_run(inputs[0]);
     if (std::error_code absent; std::filesystem::equivalent(out_, inputs[0], absent))
       throw usage_error("--out names the results themselves");
+    require_no_part_of_a_study(out_);
     const std::string tuning = tuned();
     growing_file(out_).finish(tuning);
     return exit_status::ok;

@@ -47,7 +47,7 @@ inline record record_of_study(const std::string& path) {
   builder.built.context = folder.first_context();
   builder.built.launches = plan.launches;
   builder.built.flags = summary.findings;
-  if (!summary.advice().empty()) builder.built.notes.push_back(summary.advice());
+  builder.built.notes = summary.notes;
   if (const std::size_t all = plan.launches * plan.configurations(); folder.records().size() < all)
     builder.built.flags.push_back(
         concat("The study has run ", folder.records().size(), " of its ", all, " launches."));

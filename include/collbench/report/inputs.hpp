@@ -19,6 +19,7 @@ inline record record_of_results(const std::string& path, std::string text) {
   }
   if (!file.completed) builder.built.flags.push_back("The run did not complete: " + file.reason);
   for (const std::string& caveat : caveats_of(file)) builder.built.flags.push_back(caveat);
+  builder.built.notes = file.skipped;
   builder.built.context = std::move(file.context);
   return builder.finish();
 }
@@ -35,6 +36,9 @@ inline record record_of_text(const std::string& path, std::string text, const lo
     return record_of_results(path, std::move(text));
   if (!is_json && mentions(text, "\"collbench_format\""))
     throw usage_error(path + " has text before its JSON; delete that");
+  if (!is_json && mentions(text, "# collbench ") && mentions(text, "; medians "))
+    throw usage_error(
+        path + " is collbench's table, whose times are not nccl-tests'; name a file from --benchmark_out");
   try {
     return log_importer(path, hints, ceilings)
         .import(is_json ? std::vector{read_nccl_tests_json(text)} : runs_in_log(text));

@@ -53,13 +53,17 @@ inline std::string sample_sentence(const series& s, bool has_clock_start) {
                    : concat("each rank's finish, and the ranks' times were combined as ", over);
   if (!value_of("arrival:").empty())
     return concat("With ranks made late on purpose, time ran from the last arrival to ", combined, ".");
-  if (has_clock_start && value_of("start:").empty() && contains(conditions, std::string("latency")))
+  const bool single = contains(conditions, std::string("latency"));
+  if (single && has_clock_start && value_of("start:").empty())
     return concat(
         "Single calls started at an agreed instant on synchronised clocks, and time ran from the first start "
         "to ",
         combined, ".");
   return concat(
-      "After a barrier, each rank timed itself, and ",
+      single                                         ? "Single calls"
+      : contains(conditions, std::string("overlap")) ? "Overlapped calls"
+                                                     : "Series of calls",
+      " started after a barrier, each rank timed itself, and ",
       over.empty() ? "the slowest counted." : concat("the ranks' times were combined as ", over, "."));
 }
 
@@ -83,7 +87,11 @@ inline std::vector<std::string> timing_sentences(const record& r) {
   // Ranks that share CPUs start at a barrier, as all did in the files without provenance.
   const bool has_clock_start =
       r.context["collbench"].contains("provenance") && !contains(r.flags, std::string(too_few_cpus));
-  for (const series& s : r.all) add_once(sentences, sample_sentence(s, has_clock_start));
+  for (const series& s : r.all) {
+    add_once(sentences, sample_sentence(s, has_clock_start));
+    if (s.parts.collective == "ping_pong")
+      add_once(sentences, std::string("The time of a ping_pong is half its round trip."));
+  }
   if (has_clock_start && conditions.contains("latency") &&
       std::any_of(r.flags.begin(), r.flags.end(),
                   [](const std::string& flag) { return flag.ends_with(too_few_cpus); }))

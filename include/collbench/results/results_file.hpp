@@ -60,6 +60,7 @@ struct results_file {
   bool completed = false;
   int status = 1;
   std::string reason;
+  std::vector<std::string> skipped{};  ///< A sentence for each reason.
 
   [[nodiscard]] const nlohmann::json& ours() const { return context.at("collbench"); }
 
@@ -90,8 +91,8 @@ struct results_file {
       });
       require_known_format(path, all);
       const nlohmann::json& run = all.at("collbench_run");
-      results_file file{all.at("context"), cases.take(), run.at("completed"), run.at("status"),
-                        run.at("reason")};
+      results_file file{all.at("context"), cases.take(),     run.at("completed"),
+                        run.at("status"),  run.at("reason"), skipped_in(run)};
       if (!file.ours().at("ranks").is_array()) throw usage_error(path + " does not list its ranks");
       return file;
     } catch (const nlohmann::json::exception& e) {
@@ -106,6 +107,19 @@ struct results_file {
     if (const int format = all["context"]["collbench_format"]; format > results_format)
       throw usage_error(
           concat(path, " has format ", format, ", which is newer than this collbench's ", results_format));
+  }
+
+  static std::vector<std::string> skipped_in(const nlohmann::json& run) {
+    std::map<std::string, std::vector<std::string>> by_reason;
+    for (const nlohmann::json& each : run.value("skipped", nlohmann::json::array()))
+      by_reason[each.at("reason")].push_back(each.at("name"));
+    std::vector<std::string> sentences;
+    sentences.reserve(by_reason.size());
+    for (const auto& [why, names] : by_reason)
+      sentences.push_back(concat("Skipped ", names[0],
+                                 names.size() == 1 ? "" : concat(" and ", names.size() - 1, " more"), ": ",
+                                 why, "."));
+    return sentences;
   }
 
   static void take(const nlohmann::json& row, case_collector& cases) {

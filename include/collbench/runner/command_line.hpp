@@ -74,6 +74,8 @@ class command_line : option_table {
                              o_.benchmark.format != "console" || o_.benchmark.out_format != "json"))
       throw usage_error("--launches writes JSON only: --benchmark_out=FILE, or --out DIR for every launch's");
     if (o_.launches != 0 && o_.check_only) throw usage_error("--check-only times nothing, so once is enough");
+    if (o_.launches != 0 && (o_.cycles == 0 || o_.benchmark.list))
+      throw usage_error("--launches does not go with -N 0, which never ends, or with --benchmark_list_tests");
     if (!o_.arrivals.empty() && (o_.modes != std::vector{timing::latency} || o_.starts_at_barrier == true))
       throw usage_error("--arrival needs latency mode, and a start by the clock");
     if (o_.starts_at_barrier && !contains(o_.modes, timing::latency))

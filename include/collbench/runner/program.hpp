@@ -109,6 +109,9 @@ inline int status_of(const std::function<exit_status()>& command) {
 }
 
 inline exit_status run_launches(const std::vector<std::string>& argv, const options& o) {
+  // The results may go into that folder.
+  if (std::error_code later; !o.launches_folder.empty())
+    std::filesystem::create_directories(o.launches_folder, later);
   if (!o.benchmark.out.empty()) require_writable(o.benchmark.out);
   return run_study(
       plan_for_command(std::filesystem::read_symlink("/proc/self/exe"), {argv.begin() + 1, argv.end()}),

@@ -51,6 +51,7 @@ inline exit_status run_study(const study_plan& plan, const std::string& out,
   const std::optional<study_summary> summary = carry_out(plan, folder);
   if (!summary) return exit_status::failed;
   fmt::print("{}", summary_text(folder.plan(), *summary));
+  require_no_part_of_a_study(results);
   if (const auto merged = results.empty() ? std::nullopt : merged_results(folder, *summary))
     growing_file(results).finish(dumped(*merged, 2) + "\n");
   return summary->status();

@@ -164,7 +164,12 @@ class conductor {
     const std::size_t ours = output.find("collbench: ");
     const std::size_t at =
         ours != std::string::npos ? ours + 11 : std::min(output.find_first_not_of("-= \n"), output.size());
-    return output.substr(at, std::min<std::size_t>(output.find('\n', at) - at, 300));
+    std::size_t end = output.find('\n', at);
+    if (end != std::string::npos && end != 0 && output[end - 1] == ':') end = output.find('\n', end + 1);
+    std::vector<std::string> words =
+        split(join(split(output.substr(at, std::min<std::size_t>(end - at, 300)), '\n'), " "), ' ');
+    std::erase(words, "");
+    return join(words, " ");
   }
 
   [[nodiscard]] launch_record record_of(std::size_t launch, const configuration& chosen,
@@ -187,6 +192,12 @@ class conductor {
       return {launch, concat("it ran on ", counted(ranks.size(), "rank")), ended.seconds, {}, 0, 1, {}};
     record.rows = launch_rows(*file);
     record.caveats = caveats_of(*file);
+    if (std::any_of(file->cases.begin(), file->cases.end(), [](const stored_case& c) {
+          return c.measured.ended == fate::measured &&
+                 c.measured.bound.of(c.measured.busbw()) == plausibility::impossible;
+        }))
+      record.caveats.emplace_back("A bandwidth was IMPOSSIBLE, being above its ceiling.");
+    record.skipped = file->skipped;
     for (const nlohmann::json& rank : ranks)
       record.placement = mix_text(record.placement, dumped({rank.at("host"), rank.at("cpus")}));
     record.hosts = file->host_count();

@@ -52,6 +52,7 @@ struct launch_record {
   int hosts = 1;
   std::vector<launch_row> rows;
   std::vector<std::string> caveats{};
+  std::vector<std::string> skipped{};
 };
 
 inline std::string dumped(const nlohmann::json& value, int indent = -1) {
@@ -64,6 +65,17 @@ inline void write_whole(const std::filesystem::path& path, const std::string& te
   if (!(std::ofstream(draft) << text << std::flush))
     throw error(concat("cannot write ", draft, ": ", std::strerror(errno)));
   std::filesystem::rename(draft, path);
+}
+
+/// Throws if writing `path` would destroy a part of a study.
+inline void require_no_part_of_a_study(const std::string& path) {
+  std::error_code absent;
+  const std::filesystem::path file = std::filesystem::canonical(path, absent);
+  const std::filesystem::path folder = file.parent_path();
+  const bool is_launch = folder.filename() == "launches";
+  if ((is_launch || file.filename() == "study.json" || file.filename() == "journal.jsonl") &&
+      std::filesystem::exists((is_launch ? folder.parent_path() : folder) / "journal.jsonl", absent))
+    throw usage_error(path + " is part of a study, and would be overwritten");
 }
 
 class study_folder {
@@ -135,10 +147,15 @@ class study_folder {
 
   /// A row's name is spelt out once, and then stands as its number.
   void add(const launch_record& record) {
-    nlohmann::json line{{"launch", record.launch},        {"failure", record.failure},
-                        {"seconds", record.seconds},      {"without_effect", record.without_effect},
-                        {"placement", record.placement},  {"hosts", record.hosts},
-                        {"caveats", record.caveats},      {"new_names", nlohmann::json::array()},
+    nlohmann::json line{{"launch", record.launch},
+                        {"failure", record.failure},
+                        {"seconds", record.seconds},
+                        {"without_effect", record.without_effect},
+                        {"placement", record.placement},
+                        {"hosts", record.hosts},
+                        {"caveats", record.caveats},
+                        {"skipped", record.skipped},
+                        {"new_names", nlohmann::json::array()},
                         {"rows", nlohmann::json::array()}};
     for (const launch_row& row : record.rows) {
       const auto [entry, added] = number_of_.try_emplace(row.name, number_of_.size());
@@ -189,7 +206,8 @@ class study_folder {
                                               line.at("placement"),
                                               line.at("hosts"),
                                               {},
-                                              line.value("caveats", std::vector<std::string>{})});
+                                              line.value("caveats", std::vector<std::string>{}),
+                                              line.value("skipped", std::vector<std::string>{})});
       for (const nlohmann::json& row : line.at("rows")) {
         if (row.at(0) >= names.size())
           throw usage_error(file("journal.jsonl") + " is damaged: a row has no name");

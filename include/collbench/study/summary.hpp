@@ -66,13 +66,7 @@ struct study_summary {
   std::vector<std::string> findings;  ///< Caveats, axes without effect, and launches that failed.
   std::size_t failed = 0;
   bool wrong = false;
-  std::size_t launches_for_verdicts = 0;  ///< Where there were too few.
-
-  [[nodiscard]] std::string advice() const {
-    return launches_for_verdicts == 0
-               ? ""
-               : concat("Verdicts on so many contenders take at least ", launches_for_verdicts, " launches.");
-  }
+  std::vector<std::string> notes{};  ///< What was skipped, and if the launches are too few.
 
   [[nodiscard]] exit_status status() const {
     return wrong ? exit_status::wrong_result : failed != 0 ? exit_status::failed : exit_status::ok;
@@ -96,6 +90,10 @@ class summariser {
       judge(c);
       summary_.contests.push_back(std::move(c));
     }
+    summary_.notes.assign(skipped_.begin(), skipped_.end());
+    if (launches_for_verdicts_ != 0)
+      summary_.notes.push_back(
+          concat("Verdicts on so many contenders take at least ", launches_for_verdicts_, " launches."));
     for (const auto& [caveat, count] : caveats_)
       summary_.findings.push_back(
           count == launches_ ? caveat : concat("In ", count, " of ", launches_, " launches: ", caveat));
@@ -118,6 +116,7 @@ class summariser {
                          ": ", record.failure)];
     }
     for (const std::string& caveat : record.caveats) ++caveats_[caveat];
+    skipped_.insert(record.skipped.begin(), record.skipped.end());
     for (const auto& [along, value] : chosen.choices) {
       const auto found = record.without_effect.find(along->name);
       if (found == record.without_effect.end()) continue;
@@ -206,7 +205,7 @@ class summariser {
           std::all_of(baseline.speedups.begin(), baseline.speedups.end(), [](double s) { return s == 1; });
       if (const std::size_t fewest = stats::fewest_launches_for_verdict(rivals.size() - 1, met);
           each->times.size() < fewest)
-        summary_.launches_for_verdicts = std::max(summary_.launches_for_verdicts, fewest);
+        launches_for_verdicts_ = std::max(launches_for_verdicts_, fewest);
       each->against_baseline =
           met ? stats::compare_within_launches(each->speedups, rivals.size() - 1, study_precision)
               : stats::compare_launches(baseline.times, each->times, rivals.size() - 1, study_precision);
@@ -216,6 +215,8 @@ class summariser {
   const study_plan* plan_;
   std::vector<std::size_t> order_;
   std::size_t launches_;
+  std::size_t launches_for_verdicts_ = 0;  ///< Where there were too few.
+  std::set<std::string> skipped_;
   study_summary summary_;
   std::map<std::string, std::size_t> workloads_;
   std::map<std::tuple<std::size_t, int, std::size_t>, contest> contests_;

@@ -71,7 +71,7 @@ inline std::string summary_text(const study_plan& plan, const study_summary& sum
     text +=
         "\n±: the 95% interval of the median over launches. within: one launch's own interval.\nbetween: "
         "twice the standard deviation of the launches.\n";
-  if (!summary.advice().empty()) text += summary.advice() + "\n";
+  for (const std::string& note : summary.notes) text += note + "\n";
   for (const std::string& finding : summary.findings) text += finding + "\n";
   return printable(text);
 }
@@ -97,7 +97,10 @@ inline nlohmann::json summary_json(const study_plan& plan, const study_summary& 
       put_ratios(row, each);
     }
   }
-  return {{"collbench_study_format", study_format}, {"rows", rows}, {"findings", summary.findings}};
+  return {{"collbench_study_format", study_format},
+          {"rows", rows},
+          {"findings", summary.findings},
+          {"notes", summary.notes}};
 }
 
 }  // namespace collbench::detail
