@@ -44,6 +44,29 @@ void time_to_answer(int ranks, const std::string& osu) {
       stats::sorted(converged).front());
 }
 
+/// Whole processes, at two sizes that are no powers of two.
+void features(int ranks, const std::string& /*peer*/) {
+  const auto seconds = [ranks](const std::string& line) {
+    const finished f = run(mpiexec(ranks) + program(line));
+    if (f.status != 0) throw error(line + " failed: " + f.err);
+    return f.seconds;
+  };
+  for (const std::string line :
+       {"collbench all_reduce", "five_lines", "portable_ring", "collbench",
+        "collbench all_reduce --algorithm all", "collbench all_reduce --transport mpi,shm",
+        "collbench all_reduce -d all -o all", "collbench all_reduce --mode overlap",
+        "collbench all_reduce --buffers rotating", "collbench all_reduce --arrival random:30us",
+        "collbench all_reduce --binding compact,spread", "collbench ping_pong --topology all_pairs",
+        "collbench all_to_all_v --traffic skewed"}) {
+    fmt::print("{:5.1f} s at 1000 B, {:5.1f} s at 3 MiB: {}\n", seconds(line + " --sizes 1000"),
+               seconds(line + " --sizes 3M"), line);
+    std::fflush(stdout);
+  }
+  for (const std::string line :
+       {"collbench all_reduce --check-only", "collbench --check-only", "collbench doctor"})
+    fmt::print("{:5.1f} s: {}\n", seconds(line), line);
+}
+
 void harness(int ranks, const std::string& /*peer*/) {
   for (const std::string mode : {"latency", "pipelined"}) {
     for (const std::string everywhere : {"1", "0"}) {
@@ -170,6 +193,7 @@ void planning(int ranks, const std::string& /*peer*/) {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(int, const std::string&)> figures{{"time-to-answer", time_to_answer},
+                                                                         {"features", features},
                                                                          {"harness", harness},
                                                                          {"start", start},
                                                                          {"portable-ring", portable_ring},
@@ -180,7 +204,7 @@ int main(int argc, char** argv) try {
   if (arguments.size() < 2 || !figures.contains(arguments[0]) ||
       arguments.size() != (arguments[0] == "time-to-answer" ? 3U : 2U)) {
     throw error(
-        "usage: figures harness|start|portable-ring|verdicts|memory|planning RANKS\n"
+        "usage: figures features|harness|start|portable-ring|verdicts|memory|planning RANKS\n"
         "       figures time-to-answer RANKS PATH_OF_OSU_ALLREDUCE");
   }
   figures.at(arguments[0])(std::stoi(arguments[1]), arguments.back());

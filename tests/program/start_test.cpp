@@ -69,6 +69,7 @@ TEST_CASE("a wrong arrival or start is refused") {
         std::pair{"--arrival late:1us:1", "no rank 1 in a group of 1"},
         std::pair{"--arrival random:2s", "between 1ns and 1s"},
         std::pair{"--arrival late:1us --mode pipelined", "needs latency mode"},
+        std::pair{"--arrival late:1us -a 0", "needs -a 1 or -a 3"},
         std::pair{"--start clock --mode pipelined", "belongs to --mode latency"}}) {
     const finished f = run(program(std::string("collbench all_reduce ") + options));
     CHECK(f.status == 2);

@@ -134,8 +134,9 @@ TEST_CASE("launches tell what they skipped, and what cannot be true") {
   for (const std::string& text : {study.ran.out, study.report(), study.report("/launches/000000.json")})
     CHECK_THAT(text, has("Skipped all_reduce/f32/sum/mpi/native/") && has("/bytes:1099511627776/") &&
                          has("IMPOSSIBLE"));
-  CHECK_THAT(run(program("collbench all_reduce --sizes 1T --launches 1")).out,
-             has("the sweep is empty: skipped all_reduce"));
+  const finished refused = run(program("collbench all_reduce --sizes 1T --launches 1000"));
+  CHECK(refused.status == 2);
+  CHECK_THAT(refused.err, has("the sweep is empty: skipped all_reduce") && !has("/1000]"));
 }
 
 TEST_CASE("an output may go into a study's folder, but not over its record") {

@@ -24,11 +24,26 @@ TEST_CASE(
   // Two members in three rounds. The last rank is late in the second member's second round.
   std::vector<lap> laps(6, last ? lap{2, 50} : lap{1, 30});
   if (last) laps[4] = {20, 70};
-  lap_judge judge(false, 5);
+  lap_judge judge(5);
   const block_times times = judge.judge(*world, world->rank(), laps, 3, true);
   CHECK(judge.late_rounds() == 1);
   REQUIRE(times.rounds == 2);
   for (const ranked_value& time : times.slowest)
     CHECK(std::pair(time.value, time.rank) == std::pair(49.0, world->size() - 1));
-  CHECK(lap_judge(true, 5).judge(*world, 0, laps, 3, true).slowest.at(4).value == 50);
+}
+
+TEST_CASE("under skewed arrivals, no group's time is cut short by another's late rank") {
+  using namespace collbench::detail;
+  if (!mpi_started()) {
+    static const mpi_lifetime until_exit;
+  }
+  const auto world = communicator::of_all_ranks();
+  const auto pair = world->split(world->rank() / 2, 0);
+  const int last_of_pair = std::min(world->rank() / 2 * 2 + 1, world->size() - 1);
+  std::vector<lap> laps{{100.0 * world->rank(), 100.0 * last_of_pair + (world->rank() < 2 ? 7 : 3)}};
+  count_from_last_start(*pair, laps);
+  const block_times times = lap_judge(5).judge(*world, world->rank(), laps, 1, true);
+  REQUIRE(times.rounds == 1);
+  CHECK(times.own[0].value == (world->rank() < 2 ? 7 : 3));
+  CHECK(times.slowest[0].value == 7);
 }

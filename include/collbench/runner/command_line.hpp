@@ -78,6 +78,9 @@ class command_line : option_table {
       throw usage_error("--launches does not go with -N 0, which never ends, or with --benchmark_list_tests");
     if (!o_.arrivals.empty() && (o_.modes != std::vector{timing::latency} || o_.starts_at_barrier == true))
       throw usage_error("--arrival needs latency mode, and a start by the clock");
+    if (!o_.arrivals.empty() && o_.how.summary != over_ranks::max && o_.how.summary != over_ranks::mean)
+      throw usage_error(
+          "--arrival needs -a 1 or -a 3, because a single rank may leave before the last arrives");
     if (o_.starts_at_barrier && !contains(o_.modes, timing::latency))
       throw usage_error("--start belongs to --mode latency");
     if (o_.how.polls != 0 && o_.modes != std::vector{timing::overlap})

@@ -42,12 +42,19 @@ inline std::vector<double> summed_up(const communicator& everyone, const block_t
   return times;
 }
 
+/// Under skewed arrivals, each group's time runs from its own last start. Collective over `group`.
+inline void count_from_last_start(const communicator& group, std::vector<lap>& laps) {
+  std::vector<ranked_value> latest;
+  latest.reserve(laps.size());
+  for (const lap& l : laps) latest.push_back({l.start});
+  group.keep_largest(latest);
+  for (std::size_t i = 0; i < laps.size(); ++i) laps[i] = {0, laps[i].end - latest[i].value};
+}
+
 /// Which rounds count. Every rank comes to the same answer.
 class lap_judge {
  public:
-  /// With `skewed` arrivals, time runs from the last start, and nobody is late. Otherwise it runs from the
-  /// first.
-  lap_judge(bool skewed, double tolerance) : skewed_(skewed), tolerance_(tolerance) {}
+  explicit lap_judge(double tolerance) : tolerance_(tolerance) {}
 
   [[nodiscard]] std::size_t late_rounds() const { return late_; }
 
@@ -58,9 +65,7 @@ class lap_judge {
     latest.reserve(3 * laps.size());
     for (const lap& l : laps) latest.insert(latest.end(), {{l.end, own_name}, {l.start}, {-l.start}});
     everyone.keep_largest(latest);
-    const auto from = [&](std::size_t i) {
-      return skewed_ ? latest[3 * i + 1].value : -latest[3 * i + 2].value;
-    };
+    const auto from = [&](std::size_t i) { return -latest[3 * i + 2].value; };
     std::vector<bool> discarded(rounds);
     for (std::size_t i = 0; i < laps.size() && may_discard; ++i) {
       const double behind = latest[3 * i + 1].value - from(i);
@@ -84,7 +89,6 @@ class lap_judge {
   }
 
  private:
-  bool skewed_;
   double tolerance_;
   std::size_t late_ = 0;
   std::size_t punctual_ = 0;

@@ -137,6 +137,7 @@ class measurement {
       }
     }
     trial_.settle_faults();
+    if (set_->how.arrival.skewed()) count_from_last_start(*team_->group, laps);
     block_times times =
         judge_.judge(*everyone_, stage_->control.world().rank(), laps, rounds, kept && starts_by_clock());
     seconds_per_round_ = seconds_since(start) / static_cast<double>(rounds);
@@ -235,8 +236,7 @@ class measurement {
   logbook log_;
   std::vector<result> results_;
   /// Reading the clock a few times is as near as a rank can come to an instant.
-  lap_judge judge_{set_->how.arrival.skewed(),
-                   std::max(250e-9, 8 * everyone_->largest(cost_of_reading_the_clock()).value)};
+  lap_judge judge_{std::max(250e-9, 8 * everyone_->largest(cost_of_reading_the_clock()).value)};
   std::vector<char> resting_ = std::vector<char>(set_->members.size());
   std::size_t rounds_run_ = 0;
   std::size_t calls_ = 1;

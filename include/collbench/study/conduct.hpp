@@ -122,6 +122,7 @@ class conductor {
     // A launcher's own messages name hosts and paths.
     if (plan_->anonymize) std::filesystem::remove(log);
     folder_->add(record);
+    require_some_use(record);
     seconds_ += record.seconds;
     const std::size_t finished = folder_->records().size();
     fmt::print(stderr, "[{}/{}] {}{}{}: {}; {} left\n", finished, all,
@@ -130,6 +131,14 @@ class conductor {
                record.failure.empty() ? fmt::format("{:.1f} s", record.seconds) : "FAILED: " + record.failure,
                duration_text(seconds_ / static_cast<double>(finished) * static_cast<double>(all - finished)));
     return true;
+  }
+
+  /// Arguments that every configuration has refused would be refused in every further launch.
+  void require_some_use(const launch_record& latest) const {
+    const auto refused = [](const launch_record& r) { return split(r.failure, ':')[0] == "status 2"; };
+    const std::vector<launch_record>& all = folder_->records();
+    if (all.size() >= plan_->configurations() && std::all_of(all.begin(), all.end(), refused))
+      throw usage_error("the program ended with " + latest.failure);
   }
 
   static std::string duration_text(double seconds) {
@@ -167,7 +176,7 @@ class conductor {
     std::size_t end = output.find('\n', at);
     if (end != std::string::npos && end != 0 && output[end - 1] == ':') end = output.find('\n', end + 1);
     std::vector<std::string> words =
-        split(join(split(output.substr(at, std::min<std::size_t>(end - at, 300)), '\n'), " "), ' ');
+        split(join(split(output.substr(at, std::min<std::size_t>(end - at, 600)), '\n'), " "), ' ');
     std::erase(words, "");
     return join(words, " ");
   }
