@@ -194,3 +194,20 @@ TEST_CASE(
   CHECK(first[0] == first[2]);
   CHECK(repetition() == first);
 }
+
+TEST_CASE("once all have their precision, a decided challenger rests without waiting for the budget") {
+  std::mt19937_64 random(3);
+  std::vector<std::vector<double>> series(3);
+  for (std::size_t i = 0; i < 60; ++i)
+    series[i % 3].push_back(std::array{1.0, 2.0, 1.0}[i % 3] *
+                            std::uniform_real_distribution<>(0.985, 1.015)(random));
+  std::vector<estimate> estimates = estimate_all(series, 0.02);
+  estimates[2].against_baseline->outcome = verdict::undecided;
+  for (const bool all_precise : {true, false}) {
+    estimates[2].converged = all_precise;
+    std::vector<std::size_t> rounds_of(3);
+    pacer pace({.fewest_rounds = 12, .budget = 1000, .answer_budget = 2000}, 0.02, rounds_of);
+    CHECK(pace.next({20, 60, 3}, {0, 1, 2}, [&] { return estimates; }) > 0);
+    CHECK(pace.resting() == std::vector<char>{0, static_cast<char>(all_precise), 0});
+  }
+}

@@ -6,8 +6,8 @@
 
 namespace collbench::stats {
 
-/// Once the budget for precision is spent, a challenger that has its answer rests, so that one undecided
-/// verdict does not keep all the others running.
+/// Once all have their precision, or its budget is spent, a challenger that has its answer rests, so that one
+/// undecided verdict does not keep all the others running.
 class pacer {
  public:
   /// The rule's budgets are for each member. `rounds_of` has each member's rounds in an earlier repetition,
@@ -33,10 +33,11 @@ class pacer {
     if (now.rounds == 0 || rule.fixed_rounds != 0) return next_block(rule, now);
     const std::vector<estimate> estimates = estimate_of();
     now.lacking = shortfall_of(estimates, precision_);
-    const bool only_verdicts =
-        now.elapsed >= std::max(rule.budget, rule.shortest) && now.rounds >= rule.fewest_rounds &&
-        std::all_of(estimates.begin(), estimates.end(),
-                    [this](const estimate& e) { return e.time.within(10 * precision_); });
+    const auto settled = [&](const estimate& e) {
+      return e.converged || (now.elapsed >= rule.budget && e.time.within(10 * precision_));
+    };
+    const bool only_verdicts = now.elapsed >= rule.shortest && now.rounds >= rule.fewest_rounds &&
+                               std::all_of(estimates.begin(), estimates.end(), settled);
     for (std::size_t i = 1; i < live.size() && only_verdicts; ++i) {
       if (shortfall_of(estimates[i], precision_) != shortfall::answer) resting_[live[i]] = 1;
     }
