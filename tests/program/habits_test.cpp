@@ -148,4 +148,9 @@ TEST_CASE("overlap is all of a call that runs by itself, and none of one that bl
       measure("collbench all_reduce --ranks 2 --mode overlap --polls 3 --sizes 64K --placement out,in -n 6");
   CHECK(real.status == 0);
   CHECK(real.rows_with("/mpi/nonblocking/").size() == 2);
+
+  // The computation is fitted to the call, so both are for one way.
+  const nlohmann::json echo =
+      measure("collbench ping_pong --ranks 2 --mode overlap --sizes 1M -n 20").rows().at(0);
+  CHECK(echo["compute_time"].get<double>() * 1e9 / echo["real_time"].get<double>() < 1.6);
 }

@@ -30,6 +30,8 @@ TEST_CASE("under a late arrival, time runs from that arrival") {
                                                   "--arrival together,late:5ms,late:5ms:0,random:5ms"));
   REQUIRE(m.rows().size() == 4);
   CHECK_THAT(m.rows()[2]["name"], has("/arrival:late:5000us:0/"));
+  CHECK(m.rows()[0].contains("ceiling"));
+  CHECK_FALSE(m.rows()[1].contains("ceiling"));
   for (const nlohmann::json& row : m.rows()) CHECK(microseconds_in(row) == Approx(100).epsilon(0.5));
 }
 

@@ -20,7 +20,8 @@ class ceiling_finder {
   ceiling find(const transport_spec& transport) {
     const std::string_view collective = set_->collective->name;
     const int ranks = set_->call.ranks;
-    if (ranks == 1 || set_->bytes() == 0) return {};
+    // Data can be on its way before the last rank arrives, and the time starts.
+    if (ranks == 1 || set_->bytes() == 0 || set_->how.arrival.skewed()) return {};
     if (stage_->o.peak != 0) return ceiling_from_peak(stage_->o.peak, collective, ranks);
     const std::string_view as =
         set_->collective->uneven && set_->call.traffic == nullptr ? "all_to_all" : collective;

@@ -174,11 +174,9 @@ class measurement {
       const std::vector<double>& times = log_.times(m);
       const double call_time = everyone_->broadcast(everyone_->leads() ? stats::summarise(times).median : 0);
       const std::size_t rounds = everyone_->broadcast(std::clamp<std::size_t>(times.size(), 12, 200));
+      const auto timed_parts = static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs));
       results_[m].overlap =
-          overlap_meter(trial_, *everyone_, m, set_->how.polls)
-              .measure(
-                  call_time * static_cast<double>(calls_ * static_cast<std::size_t>(set_->collective->legs)),
-                  rounds);
+          overlap_meter(trial_, *everyone_, m, set_->how.polls).measure(call_time, timed_parts, rounds);
     }
     trial_.settle_faults();
   }

@@ -13,9 +13,10 @@ class overlap_meter {
   overlap_meter(trial& on, const communicator& everyone, std::size_t member, std::size_t polls)
       : trial_(&on), everyone_(&everyone), member_(member), pieces_(polls + 1) {}
 
-  /// `call_time` is the collective's alone. Each round times the collective, the computation, and both.
-  overlap_figures measure(double call_time, std::size_t rounds) {
-    fit_computation(call_time);
+  /// `call_time` is the collective's alone, and a sample has so many `calls`. Each round times the
+  /// collective, the computation, and both.
+  overlap_figures measure(double call_time, double calls, std::size_t rounds) {
+    fit_computation(call_time * calls);
     std::vector<ranked_value> times;
     for (std::size_t round = 0; round < rounds; ++round) {
       times.push_back({trial_->turn(member_)});
@@ -33,7 +34,8 @@ class overlap_meter {
       const double computing = times[i + 1].value;
       const double both = times[i + 2].value;
       const double hidden = (alone + computing - both - reading) / std::min(alone, computing);
-      of_rounds.push_back({.share = std::clamp(hidden, 0.0, 1.0), .computing = computing, .both = both});
+      of_rounds.push_back(
+          {.share = std::clamp(hidden, 0.0, 1.0), .computing = computing / calls, .both = both / calls});
     }
     return overlap_figures::across(of_rounds);
   }

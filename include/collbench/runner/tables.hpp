@@ -91,7 +91,7 @@ class table_writer final : public table_format {
         title_of(first, several_transports_
                             ? ""
                             : concat(members[0]->runs->carrier(), several ? "" : " " + members[0]->label));
-    has_ceiling_ = first.call.ranks > 1 && first.collective->carries_data;
+    has_ceiling_ = first.call.ranks > 1 && first.collective->carries_data && !first.how.arrival.skewed();
     compares_ = several;
     const bool tells = any([](const member* m) { return m->runs->transport.tells_choices; });
     return concat(
