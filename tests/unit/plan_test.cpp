@@ -1,4 +1,5 @@
 #include <collbench/collbench.hpp>
+#include <collbench/results/case_name.hpp>
 #include <collbench/runner/command_line.hpp>
 #include <collbench/runner/plan.hpp>
 #include <collbench/transport/mpi.hpp>
@@ -95,6 +96,16 @@ TEST_CASE("a name holds everything that changes what runs") {
             .members.at(0)
             .name == "broadcast/f64/mpi/chain:chunk=4K/world/inherit/root:1/in/pipelined/reused/bytes:8");
   CHECK(plan_for("bcast --sizes 8 -r -1", 5).sets.size() == 5);
+}
+
+TEST_CASE("a slash in a user's name does not shift the parts of a case's") {
+  registry entries;
+  enter<all_reduce<float>>(entries).algorithm("ring/v2",
+                                              [](const float*, float*, int, MPI_Comm) { return 0; });
+  const auto parts = case_name::parse(plan_for("--sizes 8", 2, entries).sets.at(0).members.at(0).full_name());
+  REQUIRE(parts);
+  CHECK(parts->algorithm == "ring|v2");
+  CHECK(parts->conditions.at(0) == "world");
 }
 
 TEST_CASE("what cannot run is skipped with the reason") {

@@ -117,7 +117,7 @@ class checker {
 
   check_finding& finding_for(const comparison_set& set) {
     const entrant& e = *set.members[0].runs;
-    const std::string subject = concat(set.subject(" "), ", ", e.carrier(), " ", e.label);
+    const std::string subject = concat(set.subject(), ", ", e.carrier(), " ", e.label);
     const auto [entry, added] = finding_of_.try_emplace({subject, &e}, findings_.size());
     if (added) findings_.push_back({.subject = subject});
     return findings_[entry->second];

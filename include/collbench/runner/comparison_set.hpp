@@ -36,11 +36,11 @@ struct comparison_set {
   }
 
   /// The collective with those of its arguments that matter to it.
-  [[nodiscard]] std::string subject(std::string_view separator) const {
+  [[nodiscard]] std::string subject() const {
     std::vector<std::string> parts{std::string(collective->name)};
     if (collective->carries_data) parts.emplace_back(info(call.type).name);
     if (collective->reduces) parts.emplace_back(name_of(call.op));
-    return join(parts, separator);
+    return join(parts, " ");
   }
 
   /// What sets the case apart from a plain one, beyond its mode and buffers.
@@ -52,11 +52,15 @@ struct comparison_set {
   }
 
   [[nodiscard]] std::string case_name(std::string_view transport, std::string_view label) const {
+    // A slash in a user's name would start another part.
+    const auto part = [](std::string_view name) { return join(split(name, '/'), "|") + "/"; };
     std::string varied;
-    for (const std::string& part : variations()) varied += "/" + part;
-    return concat(subject("/"), "/", transport, "/", label, "/", topology.name, "/", binding.name, "/",
+    for (const std::string& variation : variations()) varied += part(variation);
+    return concat(part(collective->name), collective->carries_data ? part(info(call.type).name) : "",
+                  collective->reduces ? part(name_of(call.op)) : "", part(transport), part(label),
+                  part(topology.name), part(binding.name),
                   collective->rooted ? concat("root:", call.root, "/") : "", name_of(call.place), "/",
-                  name_of(mode), "/", name_of(buffers), varied, "/bytes:", bytes());
+                  name_of(mode), "/", name_of(buffers), "/", varied, "bytes:", bytes());
   }
 
   /// Why `e` cannot run this set; empty if it can.

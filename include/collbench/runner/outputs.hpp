@@ -59,8 +59,8 @@ class outputs {
     if (!shows_progress_) return;
     const comparison_set& set = plan_->sets[index];
     print(fmt::format("[{}/{}] {} {}\r", repetitions_done_ + 1,
-                      plan_->sets.size() * static_cast<std::size_t>(o_->benchmark.repetitions),
-                      set.subject(" "), format_size(set.bytes())));
+                      plan_->sets.size() * static_cast<std::size_t>(o_->benchmark.repetitions), set.subject(),
+                      format_size(set.bytes())));
   }
 
   void add(std::size_t index, std::vector<result> members) {

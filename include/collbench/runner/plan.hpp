@@ -23,7 +23,7 @@ struct plan {
 
 inline skipped_case skip(const comparison_set& set, const member& m, std::string reason) {
   return {.name = m.full_name(),
-          .family = concat(set.subject(" "), ", ", m.runs->carrier(), " ", m.label,
+          .family = concat(set.subject(), ", ", m.runs->carrier(), " ", m.label,
                            set.call.in_place() ? ", in place" : ""),
           .bytes = set.bytes(),
           .reason = std::move(reason)};

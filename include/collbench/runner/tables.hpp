@@ -48,7 +48,7 @@ class table_writer final : public table_format {
   [[nodiscard]] bool shows_repetitions() const { return o_->benchmark.repetitions > 1; }
 
   static std::string title_of(const comparison_set& set, const std::string& contender) {
-    std::vector<std::string> title{set.subject(" ")};
+    std::vector<std::string> title{set.subject()};
     if (set.collective->rooted) title.push_back(concat("root ", set.call.root));
     if (!contender.empty()) title.push_back(contender);
     if (!set.topology.tournament.empty()) {

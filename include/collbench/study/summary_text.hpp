@@ -33,16 +33,19 @@ inline std::string figures_of(const contestant& each, bool is_baseline) {
 
 inline std::string table_of(const study_plan& plan, std::span<const contest> sizes) {
   std::size_t width = 13;
+  bool overlaps = false;
   for (const contest& c : sizes) {
-    for (const contestant& each : c.all) width = std::max(width, label_of(plan, c, each).size());
+    for (const contestant& each : c.all) {
+      width = std::max(width, label_of(plan, c, each).size());
+      overlaps = overlaps || !each.overlaps.empty();
+    }
   }
   std::string text = fmt::format(
       "\n{}, {}\n{:>12}  {:<{}}     time µs       ±   within  between  launches{}   speed-up   95% interval  "
       " "
       "verdict\n",
       sizes[0].workload, counted(static_cast<std::size_t>(sizes[0].launched_ranks), "rank"), "size",
-      "configuration", width,
-      contains(sizes[0].all[0].parts.conditions, std::string("overlap")) ? "  overlap  its interval" : "");
+      "configuration", width, overlaps ? "  overlap  its interval" : "");
   std::map<std::string, std::vector<std::string>> wins;
   for (const contest& c : sizes) {
     const bool compares = std::any_of(
