@@ -102,10 +102,11 @@ TEST_CASE("a slash in a user's name does not shift the parts of a case's") {
   registry entries;
   enter<all_reduce<float>>(entries).algorithm("ring/v2",
                                               [](const float*, float*, int, MPI_Comm) { return 0; });
-  const auto parts = case_name::parse(plan_for("--sizes 8", 2, entries).sets.at(0).members.at(0).full_name());
-  REQUIRE(parts);
-  CHECK(parts->algorithm == "ring|v2");
-  CHECK(parts->conditions.at(0) == "world");
+  const case_name parts =
+      case_name::parse(plan_for("--sizes 8", 2, entries).sets.at(0).members.at(0).full_name())
+          .value_or(case_name{});
+  CHECK(parts.algorithm == "ring|v2");
+  CHECK(parts.conditions.at(0) == "world");
 }
 
 TEST_CASE("what cannot run is skipped with the reason") {

@@ -202,7 +202,7 @@ TEST_CASE("once all have their precision, a decided challenger rests without wai
     series[i % 3].push_back(std::array{1.0, 2.0, 1.0}[i % 3] *
                             std::uniform_real_distribution<>(0.985, 1.015)(random));
   std::vector<estimate> estimates = estimate_all(series, 0.02);
-  estimates[2].against_baseline->outcome = verdict::undecided;
+  estimates[2].against_baseline = comparison{.outcome = verdict::undecided};
   for (const bool all_precise : {true, false}) {
     estimates[2].converged = all_precise;
     std::vector<std::size_t> rounds_of(3);

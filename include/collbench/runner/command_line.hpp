@@ -50,6 +50,7 @@ class command_line : option_table {
     o_.how.shift = o_.shift.value_or(0);
     o_.how.summary = o_.summary.value_or(over_ranks::max);
     refuse_contradictions();
+    refuse_misused_launches();
     return o_;
   }
 
@@ -68,14 +69,6 @@ class command_line : option_table {
     if (o_.how.graph_launches != 0 &&
         (contains(o_.modes, timing::blocking) || contains(o_.modes, timing::lockstep)))
       throw usage_error("-G: a graph cannot wait between its calls, as -z 1 and -z 2 would have it");
-    if (!o_.launches_folder.empty() && o_.launches == 0)
-      throw usage_error("--out belongs to --launches; one launch's results go to --benchmark_out=FILE");
-    if (o_.launches != 0 && (!o_.csv_path.empty() || !o_.samples_path.empty() || o_.nccl_tests_format ||
-                             o_.benchmark.format != "console" || o_.benchmark.out_format != "json"))
-      throw usage_error("--launches writes JSON only: --benchmark_out=FILE, or --out DIR for every launch's");
-    if (o_.launches != 0 && o_.check_only) throw usage_error("--check-only times nothing, so once is enough");
-    if (o_.launches != 0 && (o_.cycles == 0 || o_.benchmark.list))
-      throw usage_error("--launches does not go with -N 0, which never ends, or with --benchmark_list_tests");
     if (!o_.arrivals.empty() && (o_.modes != std::vector{timing::latency} || o_.starts_at_barrier == true))
       throw usage_error("--arrival needs latency mode, and a start by the clock");
     if (!o_.arrivals.empty() && o_.how.summary != over_ranks::max && o_.how.summary != over_ranks::mean)
@@ -85,6 +78,19 @@ class command_line : option_table {
       throw usage_error("--start belongs to --mode latency");
     if (o_.how.polls != 0 && o_.modes != std::vector{timing::overlap})
       throw usage_error("--polls belongs to --mode overlap");
+  }
+
+  void refuse_misused_launches() const {
+    if (o_.launches == 0) {
+      if (o_.launches_folder.empty()) return;
+      throw usage_error("--out belongs to --launches; one launch's results go to --benchmark_out=FILE");
+    }
+    if (!o_.csv_path.empty() || !o_.samples_path.empty() || o_.nccl_tests_format ||
+        o_.benchmark.format != "console" || o_.benchmark.out_format != "json")
+      throw usage_error("--launches writes JSON only: --benchmark_out=FILE, or --out DIR for every launch's");
+    if (o_.check_only) throw usage_error("--check-only times nothing, so once is enough");
+    if (o_.cycles == 0 || o_.benchmark.list)
+      throw usage_error("--launches does not go with -N 0, which never ends, or with --benchmark_list_tests");
   }
 
   [[nodiscard]] std::string usage() const {
