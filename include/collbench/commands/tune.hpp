@@ -56,9 +56,7 @@ class tune_command {
   /// The file's own verdicts stand.
   void load_run(const std::string& path) {
     const results_file file = results_file::read(path);
-
     std::map<std::string, const result*> by_name;
-
     for (const auto& [name, measured] : file.cases) by_name[name] = &measured;
     plan_.launches = 1;
     plan_.axes = {{"ranks", "ranks", {concat(file.ours().at("ranks").size())}}};
