@@ -136,7 +136,9 @@ TEST_CASE("launches tell what they skipped, and what cannot be true") {
                          has("IMPOSSIBLE"));
   const finished refused = run(program("collbench all_reduce --sizes 1T --launches 1000"));
   CHECK(refused.status == 2);
-  CHECK_THAT(refused.err, has("the sweep is empty: skipped all_reduce") && !has("/1000]"));
+  // The plan skips it where MPI has no large counts, and otherwise the run does.
+  CHECK_THAT(refused.err,
+             (has("the sweep is empty: skipped all_reduce") || has("do not fit")) && !has("/1000]"));
 }
 
 TEST_CASE("an output may go into a study's folder, but not over its record") {

@@ -138,7 +138,8 @@ class conductor {
     const auto refused = [](const launch_record& r) { return split(r.failure, ':')[0] == "status 2"; };
     const std::vector<launch_record>& all = folder_->records();
     if (all.size() >= plan_->configurations() && std::all_of(all.begin(), all.end(), refused))
-      throw usage_error("the program ended with " + latest.failure);
+      throw usage_error(concat("the program ended with ", latest.failure, latest.skipped.empty() ? "" : "\n",
+                               join(latest.skipped, "\n")));
   }
 
   static std::string duration_text(double seconds) {
