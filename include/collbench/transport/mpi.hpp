@@ -53,7 +53,12 @@ class mpi_on {
 
   mpi_on(const mpi_on&) = delete;
   mpi_on& operator=(const mpi_on&) = delete;
-  ~mpi_on() { MPI_Comm_free(&comm_); }
+
+  /// MPICH 5 ends the job if a communicator is freed with a message in it.
+  ~mpi_on() {
+    receive_strays();
+    MPI_Comm_free(&comm_);
+  }
 
   static void require_usable(const settings& /*options*/)
     requires(!on_host)
@@ -122,22 +127,7 @@ class mpi_on {
   }
 
   /// Receives what a contender sent and nobody took, before it can match the next one's receives.
-  void drop_leftovers() {
-    // A probe looks first, and only then lets the library take in one more message.
-    for (int misses = 0; misses < 8;) {
-      MPI_Status stray{};
-      int found = 0;
-      int bytes = 0;
-      detail::check_mpi(PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, &stray), "MPI_Iprobe");
-      misses = found == 0 ? misses + 1 : 0;
-      if (found == 0) continue;
-      PMPI_Get_count(&stray, MPI_BYTE, &bytes);
-      std::vector<std::byte> bin(static_cast<std::size_t>(std::max(bytes, 0)));
-      detail::check_mpi(
-          PMPI_Recv(bin.data(), bytes, MPI_BYTE, stray.MPI_SOURCE, stray.MPI_TAG, comm_, MPI_STATUS_IGNORE),
-          "receiving a stray message");
-    }
-  }
+  void drop_leftovers() { detail::check_mpi(receive_strays(), "receiving stray messages"); }
 
   void exchange(std::span<const transfer> step) {
     queue_.finish();
@@ -182,6 +172,25 @@ class mpi_on {
     detail::check_mpi(MPI_Comm_dup(MPI_Comm_f2c(ranks.fortran_handle()), &comm_), "MPI_Comm_dup");
     MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
     requests_.resize(2 * static_cast<std::size_t>(size_));
+  }
+
+  /// Returns MPI's error code, because the destructor cannot throw.
+  int receive_strays() {
+    int code = MPI_SUCCESS;
+    // A probe looks first, and only then lets the library take in one more message.
+    for (int misses = 0; misses < 8 && code == MPI_SUCCESS;) {
+      MPI_Status stray{};
+      int found = 0;
+      int bytes = 0;
+      code = PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, &stray);
+      misses = found == 0 ? misses + 1 : 0;
+      if (code != MPI_SUCCESS || found == 0) continue;
+      PMPI_Get_count(&stray, MPI_BYTE, &bytes);
+      std::vector<std::byte> bin(static_cast<std::size_t>(std::max(bytes, 0)));
+      code =
+          PMPI_Recv(bin.data(), bytes, MPI_BYTE, stray.MPI_SOURCE, stray.MPI_TAG, comm_, MPI_STATUS_IGNORE);
+    }
+    return code;
   }
 
   template <form Form>
