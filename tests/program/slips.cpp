@@ -3,6 +3,9 @@
 #include <collbench/transport/mpi.hpp>
 #include <functional>
 
+#include "../../examples/quantised.hpp"
+#include "support/fused_variants.hpp"
+
 using namespace collbench;
 
 namespace {
@@ -72,7 +75,7 @@ written_as<summed> skips_repeats() {
 
 void spoils_100th(comm<mpi>& c, const call<summed>& a, std::size_t earlier_calls) {
   c.link().native(a);
-  if (earlier_calls % 100 == 99) *a.out.data() += 1;
+  if (earlier_calls % 100 == 99) *a.out.data() = -*a.out.data();
 }
 
 template <collective C>
@@ -109,6 +112,48 @@ void slow_echo(comm<mpi>& c, const call<ping_pong<float>>& a, std::size_t /*earl
   c.exchange(to(0, a.out));
 }
 
+/// Rank 1 counts the most, and alone has a phase.
+void counts(comm<mpi>& c, const call<summed>& a, std::size_t earlier_calls) {
+  for (int twice = 0; twice < 2; ++twice) c.count("rank", c.rank());
+  c.count("first_call", earlier_calls == 0);
+  if (c.rank() == 1) {
+    const auto timed = c.phase("pause");
+    detail::wait_until(detail::clock::now() + std::chrono::microseconds(50), false);
+  }
+  ring{}(c, a);
+}
+
+/// A scale as an f16 holds it: eleven bits, and at most 65504.
+class f16_scale {
+ public:
+  explicit f16_scale(float exact = 1)
+      : kept_(std::min(std::bit_cast<float>(std::bit_cast<std::uint32_t>(exact) & ~0x1FFFU), 65504.0F)) {}
+  operator float() const { return kept_; }
+
+ private:
+  float kept_;
+};
+
+/// Rounds its input to int8 steps, with a scale that can be no larger than the largest f16.
+struct half_scale {
+  static constexpr std::string_view name = "half_scale";
+
+  static double tolerance(shape /*s*/) { return 0.02; }
+  static bool supports(shape s) { return !s.in_place(); }
+  static std::size_t scratch_count(shape s) { return s.blocks(s.ranks); }
+
+  void operator()(comm<mpi>& c, call<reduce_scatter<float>> a) const {
+    const std::span in(a.in.data(), a.in.size());
+    float peak = 1e-30F;
+    for (const float value : in) peak = std::max(peak, std::abs(value));
+    const float scale = std::min(127 / peak, 65504.0F);
+    std::transform(in.begin(), in.end(), a.scratch.data(),
+                   [scale](float value) { return std::round(value * scale) / scale; });
+    a.in = a.scratch;
+    c.link().native(a);
+  }
+};
+
 using largest = all_reduce<float, op::max>;
 
 }  // namespace
@@ -121,13 +166,16 @@ COLLBENCH(mpi, barrier)
                 written_as<barrier>("every_other", every_other));
 COLLBENCH(mpi, summed)
     .algorithms(pays("always_20", 20, 1, 0), pays("even_200", 200, 2, 0), pays("odd_200", 200, 2, 1),
-                pays("tenth_2000", 2000, 10, 9), skips_repeats(),
+                pays("tenth_2000", 2000, 10, 9), skips_repeats(), written_as<summed>("counts", counts),
                 written_as<summed>("spoils_100th", spoils_100th),
                 written_as<summed>("into_output", into_output<summed>),
-                written_as<summed>("into_scratch", into_scratch));
+                written_as<summed>("into_scratch", into_scratch), quantised<std::int8_t>{},
+                quantised<std::int8_t, f16_scale>{"int8_f16_scale"});
 COLLBENCH(mpi, largest).algorithms(written_as<largest>("into_output", into_output<largest>));
 COLLBENCH(mpi, all_reduce<std::uint64_t, op::max>)
     .algorithm("as_signed", [](const std::uint64_t* in, std::uint64_t* out, int count, MPI_Comm ranks) {
       return MPI_Allreduce(in, out, count, MPI_INT64_T, MPI_MAX, ranks);
     });
+COLLBENCH(mpi, support::residual_sum).algorithms(support::fused_variants());
+COLLBENCH(mpi, reduce_scatter<float>).algorithms(half_scale{});
 COLLBENCH_MAIN();

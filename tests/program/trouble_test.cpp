@@ -63,7 +63,8 @@ TEST_CASE("an exception on one rank ends the job with its message") {
 }
 
 TEST_CASE("a crash in an algorithm names the case") {
-  const finished f = run(mpiexec(2) + program("subject all_reduce --algorithm crashes --check-only"));
+  const measured f = measure(mpiexec(2) + program("subject all_reduce --algorithm crashes --check-only"));
+  CHECK_THAT(f.outcome()["reason"], has("rank 1 crashed"));
   CHECK(f.status != 0);
   CHECK_THAT(f.err, has("rank 1 crashed in all_reduce f32 sum, mpi crashes, 2 ranks, count 1009 ["));
 }
@@ -119,7 +120,8 @@ TEST_CASE("the command that --check-only prints fails in the same way") {
   CHECK_THAT(first.out, has("right    broadcast f32, mpi chain:chunk=8: 12 cases"));
 
   const finished found =
-      run(mpiexec(2) + program("subject all_reduce --check-only --algorithm rank_counted_twice,ring"));
+      run(mpiexec(2) +
+          program("subject all_reduce --check-only --counts 0,1,2 --algorithm rank_counted_twice,ring"));
   CHECK(found.status == 3);
   CHECK_THAT(found.out, has("right    all_reduce f32 sum, mpi ring"));
   const std::size_t start = found.out.find("WRONG");

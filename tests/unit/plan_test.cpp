@@ -14,7 +14,7 @@ using sizes = std::vector<std::size_t>;
 
 sizes sizes_in(const plan::run_plan& p) {
   sizes found;
-  for (const plan::comparison& set : p.comparisons) found.push_back(set.bytes());
+  for (const plan::comparison& compared : p.comparisons) found.push_back(compared.bytes());
   return found;
 }
 

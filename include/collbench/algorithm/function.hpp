@@ -62,6 +62,29 @@ class existing {
     return copy;
   }
 
+  /// Says that the function cannot be captured in a CUDA graph.
+  [[nodiscard]] existing not_capturable() const {
+    existing copy = *this;
+    copy.capturable = false;
+    return copy;
+  }
+
+  /// Says that `in` and `out` must be multiples of `bytes`.
+  [[nodiscard]] existing aligned_to(std::size_t bytes) const {
+    existing copy = *this;
+    copy.needs_alignment = bytes;
+    return copy;
+  }
+
+  /// Says that the function is lossy: its RMS error may be that share of the true result's RMS.
+  [[nodiscard]] existing within(double share) const {
+    existing copy = *this;
+    copy.tolerance_ = share;
+    return copy;
+  }
+
+  [[nodiscard]] double tolerance(const shape& /*s*/) const { return tolerance_; }
+
   [[nodiscard]] std::string supports(const shape& s) const {
     if (s.in_place() && !in_place_) return "the function was registered without also_in_place()";
     if (std::cmp_greater(s.count, std::numeric_limits<count_type>::max()))
@@ -93,12 +116,15 @@ class existing {
   }
 
   std::string name;
+  bool capturable = true;
+  std::size_t needs_alignment = 1;
 
  private:
   using count_type = decltype(detail::count_parameter<F>());
 
   F function_;
   bool in_place_ = false;
+  double tolerance_ = 0;
 };
 
 }  // namespace collbench

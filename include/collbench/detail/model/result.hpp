@@ -2,8 +2,10 @@
 #pragma once
 
 #include <array>
+#include <collbench/algorithm/recorder.hpp>
 #include <collbench/detail/model/case_key.hpp>
 #include <collbench/detail/model/ceiling.hpp>
+#include <collbench/detail/model/counters.hpp>
 #include <collbench/detail/stats/curve.hpp>
 #include <collbench/detail/stats/stopping.hpp>
 #include <collbench/detail/util/error.hpp>
@@ -82,12 +84,17 @@ struct result {
   double group_spread = 1;             ///< The slowest group's time over the fastest one's.
   ceiling bound{};
   core_state cores{};
-  std::optional<std::size_t> late_starts{};       ///< Rounds, where ranks started by the clock.
-  std::vector<double> launch_times{};             ///< Where the estimate is across launches.
-  std::vector<std::vector<double>> by_rank{};     ///< Each rank's samples, if they were asked for.
-  bool validated = true;                          ///< False under -c 0: nobody has looked at the output.
-  case_key key{};                                 ///< Empty until the result reaches the output.
-  std::map<std::string, double> user_counters{};  ///< Filled through set_counter().
+  std::optional<std::size_t> late_starts{};    ///< Rounds, where ranks started by the clock.
+  std::vector<double> launch_times{};          ///< Where the estimate is across launches.
+  std::vector<std::vector<double>> by_rank{};  ///< Each rank's samples, if they were asked for.
+  bool validated = true;                       ///< False under -c 0: nobody has looked at the output.
+  case_key key{};                              ///< Empty until the result reaches the output.
+  counter_values user_counters{};              ///< Filled through set_counter().
+  std::optional<double> error_rms{};           ///< Over the RMS of the true result. Exact inputs give none.
+  std::optional<double> error_max{};           ///< Of the worst element, over the same RMS.
+  std::vector<timeline_span>
+      timeline{};  ///< Rank by rank, if it was asked for. It is let go once it is written.
+  bool timeline_is_of_queuing = false;  ///< On a GPU, a step returns once it is queued.
 
   [[nodiscard]] double time() const { return estimate.time.median; }
   [[nodiscard]] double algbw() const { return static_cast<double>(bytes) / time(); }
@@ -103,7 +110,8 @@ struct result {
   }
 };
 
-/// Stands for all repetitions of a case: the one with the median time, and a verdict only if all agree.
+/// Stands for all repetitions of a case: the one with the median time, with the largest error of any, and a
+/// verdict only if all agree.
 inline result representative(const std::vector<result>& repetitions) {
   for (const result& r : repetitions) {
     if (r.ended != case_status::measured) return r;
@@ -120,6 +128,8 @@ inline result representative(const std::vector<result>& repetitions) {
     if (ours && (!theirs || theirs->outcome != ours->outcome)) ours->outcome = stats::verdict::undecided;
     chosen.estimate.slower_on_average = chosen.estimate.slower_on_average || r.estimate.slower_on_average;
     chosen.validated = chosen.validated && r.validated;
+    chosen.error_rms = std::max(chosen.error_rms, r.error_rms);
+    chosen.error_max = std::max(chosen.error_max, r.error_max);
   }
   return chosen;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <collbench/detail/model/case_key.hpp>
+#include <collbench/detail/plan/input_choices.hpp>
 #include <collbench/detail/plan/options.hpp>
 #include <collbench/detail/registry/contender.hpp>
 #include <collbench/detail/registry/specification.hpp>
@@ -29,6 +30,7 @@ struct comparison {
   call_options how{};
   std::vector<planned_contender> contenders{};
   std::size_t table = 0;  ///< Comparisons that differ only in size share one.
+  registry::input_source_ptr inputs{};
 
   [[nodiscard]] std::size_t bytes() const { return collective->bytes(call); }
 
@@ -45,6 +47,8 @@ struct comparison {
     std::vector<std::string> parts = how.parts();
     if (collective->uneven)
       parts.insert(parts.begin(), "traffic:" + (call.traffic == nullptr ? "uniform" : call.traffic->name()));
+    if (collective->row_width != 1) parts.insert(parts.begin(), concat("width:", collective->row_width));
+    if (inputs) parts.push_back("inputs:" + inputs->name);
     return parts;
   }
 
@@ -64,17 +68,33 @@ struct comparison {
             .bytes = bytes()};
   }
 
+  /// Whether every rank's input and output start at a multiple of `alignment` bytes.
+  [[nodiscard]] bool aligned_to(std::size_t alignment, const memory_traits& memory) const {
+    const auto fits = [&](std::size_t elements) { return elements * call.width() % alignment == 0; };
+    if (memory.alignment % alignment != 0 || !fits(how.shift)) return false;
+    for (int rank = 0; alignment != 1 && call.in_place() && rank < call.ranks; ++rank) {
+      const layout at = collective->buffers(call, rank);
+      if (!fits(at.in_at) || !fits(at.out_at)) return false;
+    }
+    return true;
+  }
+
   /// Why `e` cannot run this comparison; empty if it can.
   [[nodiscard]] std::string refusal(const registry::contender& e) const {
     if (call.ranks < collective->min_ranks) return concat("it needs ", collective->min_ranks, " ranks");
     if (call.in_place() && !collective->has_in_place) return "it has no form in place";
+    if (call.count % collective->row_width != 0)
+      return concat("the count is no multiple of the row width, ", collective->row_width);
     if (call.op == reduction::avg && call.ranks > validate::most_ranks_to_average(call.type))
       return concat(info(call.type).name, " cannot hold 1/", call.ranks, " in full precision");
     if ((binding.memory != pages::inherited || binding.huge) && e.transport.memory->on_gpu())
       return "a binding of pages is for host memory";
+    if (const std::size_t alignment = e.traits().alignment; !aligned_to(alignment, *e.transport.memory))
+      return concat("the algorithm needs buffers that are aligned to ", alignment, " bytes");
     const std::size_t largest = bytes() / call.width();
     if (collective->uneven && largest > INT_MAX) return "its offsets are beyond int";
-    const std::string reason = e.refusal(call, largest, how.registered);
+    std::string reason = e.refusal(call, largest, how.registered);
+    if (reason.empty()) reason = refusal_of_inputs(inputs.get(), *collective, call, e.tolerance(call));
     return reason.empty() ? how.refusal(e) : reason;
   }
 };

@@ -11,6 +11,12 @@
 
 namespace collbench::detail::registry {
 
+/// An operand or a further output of a fused collective.
+struct further_buffer {
+  std::ptrdiff_t offset = 0;  ///< In bytes from the same call's input.
+  std::size_t count = 0;
+};
+
 /// The calls of one sample. They take the slots in turn, and start again at the first.
 struct batch {
   std::byte* in = nullptr;
@@ -22,6 +28,7 @@ struct batch {
   std::size_t stride = 0;
   std::size_t slots = 1;
   std::size_t calls = 1;
+  const further_buffer* further = nullptr;  ///< The operands, and then the further outputs.
 
   bool operator==(const batch&) const = default;
 };
@@ -64,6 +71,13 @@ class prepared_algorithm {
 
   virtual stamps sample(const batch& calls, const call_loop& loop) = 0;
   virtual stamps sample_beside(const batch& calls, const call_loop& loop, const computation& work) = 0;
+
+  /// For checks: one call on one slot, without a wait. `count` may be another than the one prepared for only
+  /// if the algorithm's traits allow that.
+  virtual void queue(const batch& buffers, std::size_t slot, std::size_t count) = 0;
+  virtual void wait() = 0;
+
+  call_recorder recorder;
 };
 
 template <transport X, collective C, algorithm_for<X, C> A>
@@ -71,7 +85,7 @@ class prepared_algorithm_for final : public prepared_algorithm {
  public:
   prepared_algorithm_for(A algorithm, X& transport_instance, const group& ranks, const shape& s)
       : algorithm_(std::move(algorithm)),
-        comm_(transport_instance, ranks, s.op),
+        comm_(transport_instance, ranks, s.op, recorder),
         shape_(s),
         state_(prepared_state(algorithm_, comm_, s)) {
     if constexpr (C::uneven) blocks_ = partitions(s, ranks.rank());
@@ -111,6 +125,19 @@ class prepared_algorithm_for final : public prepared_algorithm {
     return {start, clock::now()};
   }
 
+  void queue(const batch& buffers, std::size_t slot, std::size_t count) override {
+    if (std::exchange(shape_.count, count) != count) {
+      if constexpr (C::uneven) {
+        // The call before may still be reading the partitions.
+        wait();
+        blocks_ = partitions(shape_, comm_.rank());
+      }
+    }
+    make_calls(buffers, slot, 1, {});
+  }
+
+  void wait() override { comm_.link().wait(); }
+
  private:
   static constexpr bool binds = binds_buffers<A, X, C>;
 
@@ -140,6 +167,7 @@ class prepared_algorithm_for final : public prepared_algorithm {
 
   [[gnu::noinline]] void make_calls(const batch& buffers, std::size_t slot, std::size_t calls,
                                     const call_loop& loop) {
+    recorder.calls += calls;
     // Copies, which the compiler can keep in registers across the library's calls.
     const batch b = buffers;
     const shape s = shape_;
@@ -187,6 +215,18 @@ class prepared_algorithm_for final : public prepared_algorithm {
               .op = s.op,
               .in_place = s.in_place()};
     if constexpr (C::uneven) a.blocks = &blocks_;
+    if constexpr (has_reference<C>) {
+      std::byte* in = b.in + slot * b.stride;
+      const further_buffer* next = b.further;
+      const auto point = [&](auto& views) {
+        for (auto& one : views) {
+          one = {in + next->offset, next->count, s.type};
+          ++next;
+        }
+      };
+      point(a.operands);
+      point(a.further_outputs);
+    }
     return a;
   }
 

@@ -69,6 +69,15 @@ class sweep {
     return *this;
   }
 
+  /// Real-valued inputs from `generator(rank, index)`, which must give the same number on every rank and in
+  /// every call. Each call adds one kind of inputs, and --inputs knows it by its name.
+  template <std::copy_constructible F>
+    requires std::is_invocable_r_v<double, const F&, int, std::size_t>
+  sweep inputs(std::string name, F generator) {
+    entry_->inputs.push_back(detail::registry::generated_inputs(std::move(name), std::move(generator)));
+    return *this;
+  }
+
   /// Adds an existing function on the transport's own handles.
   template <std::copy_constructible F>
   sweep algorithm(std::string name, F function) {
@@ -151,6 +160,7 @@ sweep<X, C> add_to(registration_list& entries) {
 struct no_sweep {
   no_sweep bytes(auto&&... /*sizes*/) { return {}; }
   no_sweep algorithms(auto&&... /*contenders*/) { return {}; }
+  no_sweep inputs(auto&&... /*generator*/) { return {}; }
   no_sweep algorithm(auto&&... /*function*/) { return {}; }
 };
 
@@ -162,9 +172,11 @@ auto add() {
   static_assert(detail::holds<transport<X>>,
                 "collbench: the first argument must be a transport, with a name, a memory type, "
                 "a constructor from const group& and wait()");
-  static_assert(detail::holds<collective<C>>,
-                "collbench: the second argument must be a collective such as all_reduce<float>, derived "
-                "from collective_defaults, with a name, buffers(shape, rank) and expected(shape, rank)");
+  static_assert(
+      detail::holds<collective<C>>,
+      "collbench: the second argument must be a collective such as all_reduce<float>, derived "
+      "from collective_defaults, with a name, buffers(shape, rank), and either expected(shape, rank) or "
+      "reference(shape, rank, const reference_call&); only the second goes with operands or further outputs");
   static_assert(detail::holds<topology_policy<Topology>>,
                 "collbench: the third argument must be a topology, with a name and "
                 "static membership place(const machine&, int rank)");

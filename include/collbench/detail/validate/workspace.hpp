@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <collbench/detail/registry/prepared_algorithm.hpp>
 #include <collbench/detail/validate/arena_map.hpp>
+#include <collbench/detail/validate/fault_spread.hpp>
 #include <collbench/detail/validate/faults.hpp>
+#include <collbench/detail/validate/stream_buffers.hpp>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -35,19 +37,33 @@ class workspace {
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
+  /// Where in the memory's arena it ends.
+  [[nodiscard]] std::size_t end() const { return request_.start + bytes_; }
+
   [[nodiscard]] std::span<std::byte> arena() const { return {arena_, bytes_}; }
 
   /// Symmetric windows are equally long on all ranks.
   void pad_to(std::size_t bytes) { bytes_ = std::max(bytes_, bytes); }
 
+  /// For real-valued inputs, before allocate_in().
+  void use(const case_streams& streams) { streams_.emplace(streams, request_.call); }
+
   /// Takes the memory and writes the buffers, so that no call meets an untouched page of them.
   bool allocate_in(memory_space& memory) {
     memory_ = &memory;
-    arena_ = memory.reserve(bytes_);
+    arena_ = memory.reserve(end());
     if (arena_ == nullptr) return false;
-    memory.load(tables_->bytes(), map_.segments);
+    arena_ += request_.start;
+    if (!resume()) return false;
     restore();
     return true;
+  }
+
+  /// Has the memory fill and check for this workspace, after another one in the same arena. Returns whether
+  /// it has room for the streams.
+  bool resume() {
+    memory_->load(tables_->bytes(), map_.segments);
+    return !streams_ || streams_->load(*memory_, map_);
   }
 
   /// Writes all the buffers anew.
@@ -83,7 +99,8 @@ class workspace {
             .scratch_count = elements(l.scratch),
             .stride = map_.stride,
             .slots = map_.slots,
-            .calls = request_.calls};
+            .calls = request_.calls,
+            .further = map_.further_for_calls.data()};
   }
 
   /// Checks the calls from `begin`, and leaves their buffers ready for any contender, even after a fault.
@@ -101,7 +118,7 @@ class workspace {
       guards.check = true;
       wrong = inspect(guards, l);
     }
-    if (wrong) write(p);
+    if (wrong || (streams_ && streams_->has_fault())) write(p);
     if (++turn_ == map_.ring_length) {
       turn_ = 0;
       salt_ += salt_step;
@@ -109,7 +126,12 @@ class workspace {
     return wrong;
   }
 
+  /// On real-valued inputs, finish() returns only the faults of guard zones. This has the rest, and follows
+  /// it.
+  sample_errors take_errors() { return streams_ ? streams_->take_errors() : sample_errors{}; }
+
  private:
+  [[nodiscard]] bool is_over_scratch(const pass& p) const { return p.base == arena_ + map_.scratch_at; }
   [[nodiscard]] std::size_t width() const { return request_.call.width(); }
   [[nodiscard]] std::size_t elements(extent e) const { return (e.end - e.begin) / width(); }
   [[nodiscard]] bool keeps_inputs() const {
@@ -157,9 +179,12 @@ class workspace {
     p.check = false;
     p.write_inputs = p.write_rest = true;
     memory_->run(p);
+    if (streams_ && !is_over_scratch(p)) streams_->run(p, 0);
   }
 
   std::optional<wrong_element> inspect(const pass& p, const buffer_layout& l) {
+    if (streams_ && !is_over_scratch(p))
+      streams_->run(p, static_cast<std::size_t>(&l - map_.contenders.data()));
     const std::byte* near = memory_->run(p);
     if (near == nullptr) return std::nullopt;
     const auto slot = static_cast<std::size_t>(near - p.base) / p.stride;
@@ -179,20 +204,28 @@ class workspace {
     const auto distance = [offset](extent e) {
       return offset < e.begin ? e.begin - offset : std::max(offset + 1, e.end) - e.end;
     };
-    wrong.buffer = p.base == arena_ + map_.scratch_at     ? buffer_role::scratch
+    wrong.buffer = is_over_scratch(p)                     ? buffer_role::scratch
                    : distance(l.out) <= distance(map_.in) ? buffer_role::output
                                                           : buffer_role::input;
-    const extent buffer = wrong.buffer == buffer_role::scratch  ? l.scratch
-                          : wrong.buffer == buffer_role::output ? l.out
-                                                                : map_.in;
+    extent buffer = wrong.buffer == buffer_role::scratch  ? l.scratch
+                    : wrong.buffer == buffer_role::output ? l.out
+                                                          : map_.in;
+    for (std::size_t i = 0; i < map_.further.size() && !is_over_scratch(p); ++i) {
+      if (distance(map_.further[i]) >= distance(buffer)) continue;
+      buffer = map_.further[i];
+      wrong.further_name = map_.further_names[i];
+    }
     wrong.index = static_cast<std::ptrdiff_t>(offset - buffer.begin) / static_cast<std::ptrdiff_t>(width());
     wrong.count = elements(buffer);
+    wrong.spread =
+        describe_spread(*memory_, *tables_, request_.call, {p, map_.segments, slot, offset, buffer});
     return wrong;
   }
 
   workspace_request request_;
   pattern_tables* tables_;
   arena_map map_;
+  std::optional<stream_buffers> streams_;
   std::size_t bytes_;
   std::uint32_t salt_;       ///< Of the first slot, in the current pass round the ring.
   std::vector<char> begun_;  ///< By contender: whether its scratch has been written.
