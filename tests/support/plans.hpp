@@ -38,7 +38,7 @@ inline plan::run_plan plan_for(const std::string& arguments, int ranks = 2,
     for (const registry::binding_spec& binding : sweep.bindings)
       machines[binding.name].host_of_rank.resize(static_cast<std::size_t>(ranks));
   }
-  return plan::planner(o.selection, o.method.how).make(entries, chosen, machines);
+  return plan::planner(o.selection, o.method.calling).make(entries, chosen, machines);
 }
 
 inline std::vector<std::string> labels_in(const plan::run_plan& p) {

@@ -7,7 +7,7 @@ namespace collbench::detail::app {
 
 inline void refuse_contradictions(const plan::options& o) {
   const plan::selection_options& asked = o.selection;
-  const plan::call_options& how = o.method.how;
+  const plan::call_options& calling = o.method.calling;
   if (asked.gives_range() && !asked.sizes.empty())
     throw usage_error("give either --sizes or -b, -e, -f and -i");
   if (!asked.counts.empty() && !o.method.check_only)
@@ -19,19 +19,19 @@ inline void refuse_contradictions(const plan::options& o) {
     throw usage_error("--check-only times nothing, and writes its findings only as JSON, to --benchmark_out");
   if (o.output.nccl_tests_format && o.benchmark.format != "console")
     throw usage_error("give either --format or --benchmark_format");
-  if (how.replays != 0 && registry::any_has(asked.modes, &registry::timing_traits::waits))
+  if (calling.replays != 0 && registry::any_has(asked.modes, &registry::timing_traits::waits))
     throw usage_error("-G: a graph cannot wait between its calls, as -z 1 and -z 2 would have it");
   if (!asked.arrivals.empty() &&
-      (!registry::all_have(asked.modes, &registry::timing_traits::common_start) || how.starts_at_barrier))
+      (!registry::all_have(asked.modes, &registry::timing_traits::common_start) || calling.starts_at_barrier))
     throw usage_error("--arrival needs latency mode, and a start by the clock");
-  if (!asked.arrivals.empty() && how.summary != plan::over_ranks::max &&
-      how.summary != plan::over_ranks::mean)
+  if (!asked.arrivals.empty() && calling.summary != plan::over_ranks::max &&
+      calling.summary != plan::over_ranks::mean)
     throw usage_error(
         "--arrival needs -a 1 or -a 3, because a single rank may leave before the last arrives");
   if (plan::was_given(o.arguments, "start") &&
       !registry::any_has(asked.modes, &registry::timing_traits::common_start))
     throw usage_error("--start belongs to --mode latency");
-  if (how.polls != 0 && !registry::all_have(asked.modes, &registry::timing_traits::computes))
+  if (calling.polls != 0 && !registry::all_have(asked.modes, &registry::timing_traits::computes))
     throw usage_error("--polls belongs to --mode overlap");
 }
 

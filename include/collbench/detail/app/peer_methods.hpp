@@ -23,10 +23,10 @@ struct peer_method {
   void fill_in(plan::options& o) const {
     if (o.selection.modes.empty()) o.selection.modes = {mode};
     if (o.selection.buffers.empty()) o.selection.buffers = {buffers};
-    if (!plan::was_given(o.arguments, "average")) o.method.how.summary = summary;
-    if (!plan::was_given(o.arguments, "unalign")) o.method.how.shift = shift;
+    if (!plan::was_given(o.arguments, "average")) o.method.calling.summary = summary;
+    if (!plan::was_given(o.arguments, "unalign")) o.method.calling.shift = shift;
     if (!plan::was_given(o.arguments, "start") && o.selection.arrivals.empty())
-      o.method.how.starts_at_barrier =
+      o.method.calling.starts_at_barrier =
           registry::any_has(o.selection.modes, &registry::timing_traits::common_start);
   }
 };

@@ -42,7 +42,7 @@ inline plan::run_plan plan_on_ranks(measure::job& on, const registry::registrati
   const plan::machines_by_binding machines = prepare_bindings(on, chosen);
   plan::run_plan planned;
   on.control().together(
-      [&] { planned = plan::planner(o.selection, o.method.how).make(entries, chosen, machines); });
+      [&] { planned = plan::planner(o.selection, o.method.calling).make(entries, chosen, machines); });
   std::vector<std::string> names;
   for (const plan::comparison& c : planned.comparisons) {
     for (const plan::planned_contender& each : c.contenders) names.push_back(each.name);

@@ -91,7 +91,7 @@ inline void describe_method(option_table& table, plan::options& target) {
        }},
       {"start", "HOW", "clock, barrier: how ranks start a call in latency mode [clock]",
        [](plan::options& o, text v) {
-         o.method.how.starts_at_barrier =
+         o.method.calling.starts_at_barrier =
              index_of_name("start", v, std::array<std::string_view, 2>{"clock", "barrier"}) == 1;
        }},
       {"arrival", "LIST", "together, late:50us[:RANK], random:50us; time runs from the last arrival [together]",
@@ -100,7 +100,7 @@ inline void describe_method(option_table& table, plan::options& target) {
       {"method", "SUITE", "nccl-tests, osu, imb: its mode, buffers, start and summary over the ranks",
        [](plan::options&, text v) { peer_method::called(v); }},
       {"polls", "N", "Let the library progress this often while overlap mode computes [0]",
-       [](plan::options& o, text v) { o.method.how.polls = parse_whole(v, 0, 100'000); }},
+       [](plan::options& o, text v) { o.method.calling.polls = parse_whole(v, 0, 100'000); }},
       {"buffers", "LIST", "fresh, reused, rotating [fresh]",
        [](plan::options& o, text v) {
          add_once(o.selection.buffers,
@@ -122,7 +122,7 @@ inline void describe_method(option_table& table, plan::options& target) {
        [](plan::options& o, text v) { o.method.seed = parse_whole(v, 0, SIZE_MAX); }}});
   describe(table, target, "As in nccl-tests", {
       {"a,average", "0-3", "A sample is rank 0's time, the ranks' mean, min or max [3]",
-       [](plan::options& o, text v) { o.method.how.summary = static_cast<plan::over_ranks>(parse_whole(v, 0, 3)); }},
+       [](plan::options& o, text v) { o.method.calling.summary = static_cast<plan::over_ranks>(parse_whole(v, 0, 3)); }},
       {"z,blocking", "0-3", "Mode pipelined, lockstep, blocking or latency",
        [](plan::options& o, text v) {
          constexpr std::array modes{registry::timing::pipelined, registry::timing::lockstep, registry::timing::blocking, registry::timing::latency};
@@ -133,15 +133,15 @@ inline void describe_method(option_table& table, plan::options& target) {
       {"S,report_timestamps", "0-1", "Give each row its time of day",
        [](plan::options& o, text v) { o.output.timestamps = parse_whole(v, 0, 1) == 1; }},
       {"G,cudagraph", "N", "Capture a sample's calls in a CUDA graph, and launch it N times",
-       [](plan::options& o, text v) { o.method.how.replays = parse_whole(v, 0, 1'000'000); }},
+       [](plan::options& o, text v) { o.method.calling.replays = parse_whole(v, 0, 1'000'000); }},
       {"R,local_register", "0-2", "Register the buffers (1), or make them a symmetric window (2)",
        [](plan::options& o, text v) {
-         o.method.how.registered = static_cast<buffer_registration>(parse_whole(v, 0, 2));
+         o.method.calling.registered = static_cast<buffer_registration>(parse_whole(v, 0, 2));
        }},
       {"m,agg_iters", "N", "Calls in one NCCL group [1]",
-       [](plan::options& o, text v) { o.method.how.together = parse_whole(v, 1, 65'536); }},
+       [](plan::options& o, text v) { o.method.calling.together = parse_whole(v, 1, 65'536); }},
       {"u,unalign", "N", "Move the buffers off their alignment by N elements",
-       [](plan::options& o, text v) { o.method.how.shift = parse_whole(v, 0, 1_MiB); }}});
+       [](plan::options& o, text v) { o.method.calling.shift = parse_whole(v, 0, 1_MiB); }}});
 }
 
 inline void describe_output_and_launch(option_table& table, plan::options& target) {

@@ -22,7 +22,7 @@ class audit {
   /// Work on another stream runs while a graph is recorded, and never again, so it shows only without one.
   /// A contender that then cannot be recorded is wrong too.
   void without_graph() {
-    if (prepared_->compared().how.replays == 0) return;
+    if (prepared_->compared().calling.replays == 0) return;
     for (int turn = 0; turn < 3; ++turn)
       prepared_->turn(contender_, {.loop = registry::call_loop{.together = single().together}});
     prepared_->settle_faults();
@@ -85,8 +85,8 @@ class audit {
 
   /// No barrier after the call and no second replay, since either could complete what the call left.
   [[nodiscard]] registry::call_loop single() const {
-    const plan::call_options& how = prepared_->compared().how;
-    return {.together = how.together, .replays = std::min<std::size_t>(how.replays, 1)};
+    const plan::call_options& calling = prepared_->compared().calling;
+    return {.together = calling.together, .replays = std::min<std::size_t>(calling.replays, 1)};
   }
 
   [[nodiscard]] bool holds(std::size_t pattern) const {

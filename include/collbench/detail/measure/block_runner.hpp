@@ -27,7 +27,7 @@ class block_runner {
     return {.buffers = buffers,
             .calls = calls,
             .validate = validates(),
-            .shift = compared_->how.shift,
+            .shift = compared_->calling.shift,
             .salt = static_cast<std::uint32_t>(mix(seed_, calls))};
   }
 
@@ -36,8 +36,8 @@ class block_runner {
 
   /// Ranks that share CPUs cannot all start at one instant.
   [[nodiscard]] bool starts_by_clock() const {
-    return registry::traits_of(compared_->mode).common_start && !compared_->how.starts_at_barrier &&
-           (compared_->how.arrival.skewed() || !shares_cpus());
+    return registry::traits_of(compared_->mode).common_start && !compared_->calling.starts_at_barrier &&
+           (compared_->calling.arrival.skewed() || !shares_cpus());
   }
 
   [[nodiscard]] std::size_t rounds_run() const { return rounds_run_; }
@@ -67,7 +67,7 @@ class block_runner {
       }
     }
     prepared_->settle_faults();
-    if (compared_->how.arrival.skewed()) count_from_last_start(*participants_->group, stamped);
+    if (compared_->calling.arrival.skewed()) count_from_last_start(*participants_->group, stamped);
     block_times times =
         late_starts_.filter(*everyone_, job_->world().rank(), stamped, rounds, kept && starts_by_clock());
     for (const std::size_t m : prepared_->live_contenders())
@@ -105,7 +105,7 @@ class block_runner {
     if (!starts_by_clock()) return {0, prepared_->turn(m)};
     const int rank = participants_->group->rank();
     const double delay =
-        idle_ ? 0 : compared_->how.arrival.delay(rank, last_busy_rank_ + 1, mix(seed_, rounds_run_));
+        idle_ ? 0 : compared_->calling.arrival.delay(rank, last_busy_rank_ + 1, mix(seed_, rounds_run_));
     return prepared_->turn_by_the_clock(m, duration_of(delay), shares_cpus());
   }
 

@@ -71,7 +71,7 @@ class case_conditions {
  private:
   [[nodiscard]] validate::workspace_request request(std::size_t calls, std::size_t shift) const {
     return {.calls = calls,
-            .shift = compared_->how.shift + shift,
+            .shift = compared_->calling.shift + shift,
             .salt = static_cast<std::uint32_t>(seed_ + 1000 * calls)};
   }
 

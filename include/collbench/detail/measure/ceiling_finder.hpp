@@ -19,7 +19,7 @@ class ceiling_finder {
     const std::string_view collective = compared_->collective->name;
     const int ranks = compared_->call.ranks;
     // Data can be on its way before the last rank arrives, and the time starts.
-    if (ranks == 1 || compared_->bytes() == 0 || compared_->how.arrival.skewed()) return {};
+    if (ranks == 1 || compared_->bytes() == 0 || compared_->calling.arrival.skewed()) return {};
     if (job_->method().peak != 0) return model::ceiling_from_peak(job_->method().peak, collective, ranks);
     const std::string_view as =
         compared_->collective->uneven && compared_->call.traffic == nullptr ? "all_to_all" : collective;

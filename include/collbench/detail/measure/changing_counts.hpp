@@ -57,7 +57,7 @@ class changing_counts {
 
   bool allocate() {
     job_->guard().enter(system::phase::buffers);
-    validate::workspace_request request{.shift = attempt_->compared().how.shift,
+    validate::workspace_request request{.shift = attempt_->compared().calling.shift,
                                         .salt = static_cast<std::uint32_t>(job_->method().seed)};
     for (one_call& call : calls_) {
       if (!attempt_->live(0)) break;

@@ -46,7 +46,7 @@ class checker {
     value_record values{&finding.values};
     for (const plan::planned_check& planned : series.calls) {
       one.call = planned.call;
-      one.how = series.options_for(planned.kind);
+      one.calling = series.options_for(planned.kind);
       if (const std::string reason = one.refusal(series.checked()); !reason.empty()) {
         add_once(finding.skip_reasons, reason);
         continue;

@@ -20,7 +20,7 @@ class comparison_buffers {
   /// Collective over the participants. Replaces the buffers with those for the `live` contenders.
   allocation allocate(validate::workspace_request request, const std::vector<std::size_t>& live) {
     registrations_.clear();
-    request.together = compared_->how.together;
+    request.together = compared_->calling.together;
     request.calls = round_up(request.calls, request.together);
     request.call = compared_->call;
     request.inputs = compared_->inputs;
@@ -50,12 +50,12 @@ class comparison_buffers {
 
   /// Registers contender `m`'s buffers with its transport, once, if the options ask for that. Collective.
   void register_with(registry::transport_instance& instance, std::size_t m) {
-    if (compared_->how.registered == buffer_registration::none) return;
+    if (compared_->calling.registered == buffer_registration::none) return;
     for (const auto& [known, handle] : registrations_) {
       if (known == &instance) return;
     }
     registrations_.emplace_back(&instance,
-                                instance.register_buffers(of(m).arena(), compared_->how.registered));
+                                instance.register_buffers(of(m).arena(), compared_->calling.registered));
   }
 
   [[nodiscard]] const validate::workspace& of(std::size_t m) const {
@@ -63,8 +63,8 @@ class comparison_buffers {
   }
 
   registry::batch begin(std::size_t m) { return changeable(m).begin(shares_[m].layout); }
-  std::optional<validate::wrong_element> finish(std::size_t m, validate::handover how) {
-    return changeable(m).finish(shares_[m].layout, how);
+  std::optional<validate::wrong_element> finish(std::size_t m, validate::handover calling) {
+    return changeable(m).finish(shares_[m].layout, calling);
   }
 
   /// After finish(): how contender `m` has left its bound on real-valued inputs; empty if it has not.
@@ -110,7 +110,7 @@ class comparison_buffers {
                                  .emplace_back(&kind, validate::workspace(*compared_->collective, request,
                                                                           needs, kind, job_->tables()))
                                  .second;
-    if (compared_->how.registered != buffer_registration::window) return;
+    if (compared_->calling.registered != buffer_registration::window) return;
     const double longest = participants_->everyone->largest(static_cast<double>(w.bytes())).value;
     w.pad_to(round_up(static_cast<std::size_t>(longest), validate::page_bytes));
   }

@@ -12,8 +12,8 @@ namespace collbench::detail::measure {
 inline registry::call_loop loop_for(const plan::comparison& compared, const group& everyone) {
   return {.waits = registry::traits_of(compared.mode).waits,
           .meets = registry::traits_of(compared.mode).meets ? &everyone : nullptr,
-          .together = compared.how.together,
-          .replays = compared.how.replays == 0 ? 0 : compared.replays()};
+          .together = compared.calling.together,
+          .replays = compared.calling.replays == 0 ? 0 : compared.replays()};
 }
 
 class driver {

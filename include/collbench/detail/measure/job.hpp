@@ -60,7 +60,7 @@ class job {
   void open(const registry::transport_spec& transport, const settings& options) {
     if (!memories_.contains(transport.memory)) {
       guard_->enter(system::phase::connect);
-      const bool registers = method_->how.registered != buffer_registration::none;
+      const bool registers = method_->calling.registered != buffer_registration::none;
       control_.together([&] {
         memories_[transport.memory] =
             transport.open_memory({.host = control_.host(),

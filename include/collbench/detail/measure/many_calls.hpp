@@ -45,7 +45,7 @@ inline std::size_t call_on_each_slot(job& on, prepared_comparison& attempt, std:
 /// Where ranks wait for each other's time slices, it would take many minutes, and is skipped.
 inline std::string make_many_calls(job& on, prepared_comparison& attempt) {
   attempt.allocate_buffers({.calls = 256,
-                            .shift = attempt.compared().how.shift,
+                            .shift = attempt.compared().calling.shift,
                             .salt = static_cast<std::uint32_t>(on.method().seed)});
   const double limit = on.method().hang_after(0) / 4;
   const clock::time_point start = clock::now();

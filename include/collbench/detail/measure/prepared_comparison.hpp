@@ -41,7 +41,7 @@ class prepared_comparison {
       on.guard().enter(system::phase::connect, m);
       const case_request request =
           c.request_for(compared.collective->name, compared.call, compared.bytes() / compared.call.width(),
-                        compared.how.registered);
+                        compared.calling.registered);
       statuses_.retire(m, model::case_status::skipped,
                        ranks.everyone->first_complaint(c.declines(*states_[m].instance, request)));
     }

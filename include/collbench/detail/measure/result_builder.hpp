@@ -84,7 +84,7 @@ class result_builder {
   /// replay runs no phase at all, so neither gets a number.
   void add_counters(model::result& r, std::size_t m) const {
     r.timeline_is_of_queuing = compared_->contenders[m].runs->transport.memory->on_gpu();
-    const bool with_phases = !r.timeline_is_of_queuing && compared_->how.replays == 0;
+    const bool with_phases = !r.timeline_is_of_queuing && compared_->calling.replays == 0;
     for (const auto& [name, value] :
          largest_over_ranks(*everyone_, prepared_->driver_of(m).counters(with_phases)))
       model::set_counter(r, name, value);

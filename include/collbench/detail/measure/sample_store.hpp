@@ -40,10 +40,10 @@ class sample_store {
   /// Collective over the participants.
   void record(block_times block, const std::vector<char>& resting) {
     // Only the rank that finishes last has seen all the legs of a call.
-    if (compared_->collective->legs > 1 && compared_->how.summary != plan::over_ranks::max)
+    if (compared_->collective->legs > 1 && compared_->calling.summary != plan::over_ranks::max)
       group_->keep_largest(block.own);
     const bool idle = is_idle(*compared_, group_->rank());
-    const std::vector<double> times = summed_up(*everyone_, block, compared_->how.summary, idle);
+    const std::vector<double> times = summed_up(*everyone_, block, compared_->calling.summary, idle);
     const double per_call =
         1 / static_cast<double>(calls_ * static_cast<std::size_t>(compared_->collective->legs));
     const bool all_take_part = !contains(resting, char{1});

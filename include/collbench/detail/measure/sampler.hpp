@@ -113,7 +113,7 @@ class sampler {
       const std::size_t rounds = everyone_->broadcast(std::clamp<std::size_t>(times.size(), 12, 200));
       const auto timed_parts =
           static_cast<double>(calls_ * static_cast<std::size_t>(compared_->collective->legs));
-      seen_.contenders[m].overlap = overlap_meter(prepared_, *everyone_, m, compared_->how.polls)
+      seen_.contenders[m].overlap = overlap_meter(prepared_, *everyone_, m, compared_->calling.polls)
                                         .measure(call_time, timed_parts, rounds);
     }
     prepared_.settle_faults();

@@ -39,7 +39,7 @@ inline std::vector<timeline_span> record_timeline(job& on, prepared_comparison& 
   };
   // The first turns warm the new buffers and the recorder's memory. None replays a graph, which has no steps.
   for (int turn = 0; turn < 3; ++turn)
-    prepared.turn_of(m, {.loop = registry::call_loop{.together = prepared.compared().how.together}},
+    prepared.turn_of(m, {.loop = registry::call_loop{.together = prepared.compared().calling.together}},
                      watched_call);
   prepared.settle_faults();
   std::vector<timeline_span> all;

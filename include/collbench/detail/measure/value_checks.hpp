@@ -18,7 +18,7 @@ class direct_calls {
       : attempt_(&attempt),
         counts_(attempt.compared().collective->buffers(attempt.compared().call, rank())),
         pieces_(attempt.compared().collective->expected(attempt.compared().call, rank())) {
-    attempt.allocate_buffers({.shift = attempt.compared().how.shift});
+    attempt.allocate_buffers({.shift = attempt.compared().calling.shift});
   }
 
   static bool possible(const prepared_comparison& attempt) {
@@ -45,9 +45,10 @@ class direct_calls {
       if (late) wait_until(clock::now() + std::chrono::microseconds(200), true);
       return runs.sample(buffers, loop);
     };
-    attempt_->turn_of(
-        0, {.loop = registry::call_loop{.together = attempt_->compared().how.together}, .makes_calls = false},
-        call);
+    attempt_->turn_of(0,
+                      {.loop = registry::call_loop{.together = attempt_->compared().calling.together},
+                       .makes_calls = false},
+                      call);
     std::vector<std::byte> output(poison.size());
     if (!output.empty()) memory.read(output, out);
     return output;

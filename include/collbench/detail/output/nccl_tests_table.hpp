@@ -100,8 +100,8 @@ class nccl_tests_table final : public table_format {
         concat("# Collective test starting: ", program_name(t), t.title.substr(t.title.find('\n')),
                "\n# nThread 1 nGpus 1 minBytes ", comparisons_[t.lines.front()[0].index].bytes(),
                " maxBytes ", comparisons_[t.lines.back()[0].index].bytes(),
-               " agg iters: ", request_->method.how.together, " validation: ", request_->method.checks,
-               " graph: ", request_->method.how.replays, "\n#\n# Using devices\n");
+               " agg iters: ", request_->method.calling.together, " validation: ", request_->method.checks,
+               " graph: ", request_->method.calling.replays, "\n#\n# Using devices\n");
     for (std::size_t rank = 0; rank < facts_->host_of_rank.size(); ++rank) {
       text += fmt::format("#  Rank {:>2} Group  0 Pid {:>6} on {:>10} {}\n", rank,
                           facts_->process_of_rank[rank], facts_->host_of_rank[rank],

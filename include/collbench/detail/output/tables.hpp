@@ -89,7 +89,7 @@ class table_writer final : public table_format {
                                             : concat(contenders[0]->runs->transport_name(),
                                                      several ? "" : " " + contenders[0]->label));
     std::vector<model::shown_in> table_is{model::shown_in::all};
-    if (first.call.ranks > 1 && first.collective->carries_data && !first.how.arrival.skewed())
+    if (first.call.ranks > 1 && first.collective->carries_data && !first.calling.arrival.skewed())
       table_is.push_back(model::shown_in::with_ceiling);
     if (registry::traits_of(first.mode).computes) table_is.push_back(model::shown_in::overlap);
     if (several) table_is.push_back(model::shown_in::comparisons);

@@ -38,10 +38,10 @@ struct check_series {
   /// The long series of calls are made directly, one by one, on buffers that are not registered.
   [[nodiscard]] call_options options_for(check_kind kind) const {
     if (kind == check_kind::changing_counts || kind == check_kind::many_calls)
-      return {.shift = common.how.shift};
-    call_options how = common.how;
-    if (kind == check_kind::graph) how.replays = 1;
-    return how;
+      return {.shift = common.calling.shift};
+    call_options calling = common.calling;
+    if (kind == check_kind::graph) calling.replays = 1;
+    return calling;
   }
 
   /// The command that repeats one of the checks, with as few others as the options allow.
@@ -87,7 +87,7 @@ class check_planner {
       check_series series{.common = {.collective = &collective,
                                      .topology = registry::specify_topology<topology::world>(),
                                      .binding = registry::specify_binding<binding::inherit>(),
-                                     .how = method_->how},
+                                     .calling = method_->calling},
                           .program = program_,
                           .further_options = further_options(collective)};
       const std::vector<std::shared_ptr<const traffic>> patterns = patterns_for(collective, ranks);
@@ -217,7 +217,7 @@ class check_planner {
           taken(series, call, small_counts(*series.common.collective, call.ranks));
       if (!small.empty()) add(series, {small.front(), check_kind::many_calls});
     }
-    if (!series.checked().transport.captures || !traits.capturable || method_->how.replays != 0) return;
+    if (!series.checked().transport.captures || !traits.capturable || method_->calling.replays != 0) return;
     for (const shape& one : taken(series, call, {64, 1009, 262144})) add(series, {one, check_kind::graph});
   }
 
@@ -271,13 +271,15 @@ class check_planner {
   }
 
   [[nodiscard]] std::string further_options(const registry::collective_spec& collective) const {
-    const call_options& how = method_->how;
-    std::string text = concat(
-        method_->seed == method_options{}.seed ? "" : concat(" --seed ", method_->seed),
-        method_->share_gpus ? " --share-gpus" : "", how.replays == 0 ? "" : concat(" -G ", how.replays),
-        how.together == 1 ? "" : concat(" -m ", how.together),
-        how.registered == buffer_registration::none ? "" : concat(" -R ", static_cast<int>(how.registered)),
-        how.shift == 0 ? "" : concat(" -u ", how.shift));
+    const call_options& calling = method_->calling;
+    std::string text = concat(method_->seed == method_options{}.seed ? "" : concat(" --seed ", method_->seed),
+                              method_->share_gpus ? " --share-gpus" : "",
+                              calling.replays == 0 ? "" : concat(" -G ", calling.replays),
+                              calling.together == 1 ? "" : concat(" -m ", calling.together),
+                              calling.registered == buffer_registration::none
+                                  ? ""
+                                  : concat(" -R ", static_cast<int>(calling.registered)),
+                              calling.shift == 0 ? "" : concat(" -u ", calling.shift));
     for (const traffic_choice& choice : asked_->traffic) {
       if (collective.uneven)
         text += " --traffic " + shell_word(choice.path.empty() ? name_of(choice) : choice.path);

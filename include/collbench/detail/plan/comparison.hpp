@@ -27,7 +27,7 @@ struct comparison {
   shape call{};
   registry::timing mode = registry::timing::latency;
   validate::buffer_use buffers = validate::buffer_use::fresh;
-  call_options how{};
+  call_options calling{};
   std::vector<planned_contender> contenders{};
   std::size_t table = 0;  ///< Comparisons that differ only in size share one.
   registry::input_source_ptr inputs{};
@@ -36,7 +36,7 @@ struct comparison {
 
   /// How often a sample makes its calls: more than once only as the replays of a graph.
   [[nodiscard]] std::size_t replays() const {
-    return how.replays == 0 || collective->uses_input_up(call) ? 1 : how.replays;
+    return calling.replays == 0 || collective->uses_input_up(call) ? 1 : calling.replays;
   }
 
   /// The collective with those of its arguments that matter to it.
@@ -44,7 +44,7 @@ struct comparison {
 
   /// What sets the case apart from a plain one, beyond its mode and buffers.
   [[nodiscard]] std::vector<std::string> variations() const {
-    std::vector<std::string> parts = how.parts();
+    std::vector<std::string> parts = calling.parts();
     if (collective->uneven)
       parts.insert(parts.begin(), "traffic:" + (call.traffic == nullptr ? "uniform" : call.traffic->name()));
     if (collective->row_width != 1) parts.insert(parts.begin(), concat("width:", collective->row_width));
@@ -71,7 +71,7 @@ struct comparison {
   /// Whether every rank's input and output start at a multiple of `alignment` bytes.
   [[nodiscard]] bool aligned_to(std::size_t alignment, const memory_traits& memory) const {
     const auto fits = [&](std::size_t elements) { return elements * call.width() % alignment == 0; };
-    if (memory.alignment % alignment != 0 || !fits(how.shift)) return false;
+    if (memory.alignment % alignment != 0 || !fits(calling.shift)) return false;
     for (int rank = 0; alignment != 1 && call.in_place() && rank < call.ranks; ++rank) {
       const layout at = collective->buffers(call, rank);
       if (!fits(at.in_at) || !fits(at.out_at)) return false;
@@ -93,9 +93,9 @@ struct comparison {
       return concat("the algorithm needs buffers that are aligned to ", alignment, " bytes");
     const std::size_t largest = bytes() / call.width();
     if (collective->uneven && largest > INT_MAX) return "its offsets are beyond int";
-    std::string reason = e.refusal(call, largest, how.registered);
+    std::string reason = e.refusal(call, largest, calling.registered);
     if (reason.empty()) reason = refusal_of_inputs(inputs.get(), *collective, call, e.tolerance(call));
-    return reason.empty() ? how.refusal(e) : reason;
+    return reason.empty() ? calling.refusal(e) : reason;
   }
 };
 

@@ -87,7 +87,7 @@ std::vector<T> or_else(const std::vector<T>& asked, const T& usual) {
 
 /// How it is measured.
 struct method_options {
-  call_options how;
+  call_options calling;
   bool check_only = false;
   bool share_gpus = false;
   std::size_t cycles = 1;  ///< 0 for ever.

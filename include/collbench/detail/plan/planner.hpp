@@ -18,8 +18,8 @@ using machines_by_binding = std::map<std::string, machine>;
 
 class planner {
  public:
-  planner(const selection_options& asked, const call_options& how)
-      : asked_(&asked), how_(how), filter_(asked.filter) {}
+  planner(const selection_options& asked, const call_options& calling)
+      : asked_(&asked), calling_(calling), filter_(asked.filter) {}
 
   /// `entries` has the topologies that --topology can name.
   [[nodiscard]] run_plan make(const registry::registration_list& entries, const sweep_selection& chosen,
@@ -74,16 +74,17 @@ class planner {
     std::vector placements = or_else(asked_->placements, placement::out);
     if (asked_->placements.empty() && asked_->pairs_placements && common.collective->has_in_place)
       placements.push_back(placement::in);
-    common.how = how_;
+    common.calling = calling_;
     for (const placement place : placements) {
       common.call.place = place;
       for (const registry::timing mode : or_else(asked_->modes, registry::timing::latency)) {
         common.mode = mode;
-        common.how.starts_at_barrier = how_.starts_at_barrier && registry::traits_of(mode).common_start;
+        common.calling.starts_at_barrier =
+            calling_.starts_at_barrier && registry::traits_of(mode).common_start;
         for (const validate::buffer_use use : or_else(asked_->buffers, validate::buffer_use::fresh)) {
           common.buffers = use;
           for (const arrival_pattern& arrival : or_else(asked_->arrivals, {})) {
-            common.how.arrival = arrival;
+            common.calling.arrival = arrival;
             vary_inputs(sweep, common, sizes);
           }
         }
@@ -110,7 +111,7 @@ class planner {
 
   void add_to_table(const comparison& common, const std::vector<std::size_t>& sizes,
                     const std::vector<registry::contender_ptr>& contenders) {
-    if (const int late = common.how.arrival.rank; late >= common.call.ranks)
+    if (const int late = common.calling.arrival.rank; late >= common.call.ranks)
       throw usage_error(concat("--arrival: there is no rank ", late, " in a group of ", common.call.ranks));
     if (contenders.empty()) return;
     const std::vector<std::size_t> counts =
@@ -189,7 +190,7 @@ class planner {
   }
 
   const selection_options* asked_;
-  call_options how_;
+  call_options calling_;
   name_filter filter_;
   run_plan plan_;
   std::vector<table> tables_;
