@@ -28,6 +28,22 @@ transfer from(int peer, view<T> data) {
   return {.sends = false, .peer = peer, .data = data.data(), .bytes = data.bytes()};
 }
 
+/// Bytes of the algorithm's own making. They must lie in memory that the transport can reach.
+template <class T, std::size_t Extent>
+  requires std::is_trivially_copyable_v<T>
+transfer to(int peer, std::span<T, Extent> data) {
+  return {.sends = true,
+          .peer = peer,
+          .data = const_cast<std::remove_const_t<T>*>(data.data()),
+          .bytes = data.size_bytes()};
+}
+
+template <class T, std::size_t Extent>
+  requires(std::is_trivially_copyable_v<T> && !std::is_const_v<T>)
+transfer from(int peer, std::span<T, Extent> data) {
+  return {.sends = false, .peer = peer, .data = data.data(), .bytes = data.size_bytes()};
+}
+
 namespace detail {
 [[noreturn, gnu::cold, gnu::noinline]] inline void throw_unequal(std::string_view what, std::size_t a,
                                                                  std::size_t b) {

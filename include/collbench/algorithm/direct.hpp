@@ -4,6 +4,7 @@
 #include <collbench/algorithm/comm.hpp>
 #include <collbench/collective/all_to_all_v.hpp>
 #include <collbench/collective/gather.hpp>
+#include <collbench/collective/neighbour_exchange.hpp>
 #include <collbench/collective/ping_pong.hpp>
 #include <collbench/collective/scatter.hpp>
 #include <collbench/collective/send_recv.hpp>
@@ -55,6 +56,26 @@ struct direct {
     }
     c.exchange(step);
     c.copy(a.blocks->out.block(a.out, c.rank()), a.blocks->in.block(a.in, c.rank()));
+  }
+
+  template <point_to_point X, element T>
+  void operator()(comm<X>& c, call<neighbour_exchange<T>> a, std::vector<transfer>& room) const {
+    const auto& [in, out] = *a.blocks;
+    view<const T> own_input;
+    view<T> own_output;
+    std::size_t used = 0;
+    for (int index = 0; const int peer : in.peers) {
+      const view<const T> block = in.block(a.in, index++);
+      if (peer == c.rank()) own_input = block;
+      if (peer != c.rank()) room[used++] = to(peer, block);
+    }
+    for (int index = 0; const int peer : out.peers) {
+      const view<T> block = out.block(a.out, index++);
+      if (peer == c.rank()) own_output = block;
+      if (peer != c.rank()) room[used++] = from(peer, block);
+    }
+    c.exchange(std::span(room).first(used));
+    c.copy(own_output, own_input);
   }
 
   template <point_to_point X, element T>

@@ -3,8 +3,10 @@
 
 #include <collbench/algorithm/comm.hpp>
 #include <collbench/collective/all_gather.hpp>
+#include <collbench/collective/all_gather_v.hpp>
 #include <collbench/collective/all_reduce.hpp>
 #include <collbench/collective/reduce_scatter.hpp>
+#include <collbench/collective/reduce_scatter_v.hpp>
 #include <collbench/detail/util/units.hpp>
 
 namespace collbench {
@@ -21,6 +23,13 @@ struct ring {
   template <element T, reduction_operator Op>
   static std::size_t scratch_count(reduce_scatter<T, Op> /*collective*/, shape s) {
     return s.blocks(2);
+  }
+
+  template <element T, reduction_operator Op>
+  static std::size_t scratch_count(reduce_scatter_v<T, Op> /*collective*/, shape s) {
+    std::size_t largest = 0;
+    for (int rank = 0; rank < s.ranks; ++rank) largest = std::max(largest, s.block_of(rank));
+    return 2 * largest;
   }
 
   /// Completes `all` on every rank, given that rank r holds chunk r - `shift`.
@@ -48,6 +57,32 @@ struct ring {
       const view<T> result = step == n - 1 ? a.out : incoming;
       c.exchange(to(c.around(1), partial), from(c.around(-1), incoming));
       c.reduce(Op{}, result, incoming, a.in.chunk(c.around(-step - 1), n));
+      partial = result;
+    }
+    c.copy(a.out, partial);
+  }
+
+  template <point_to_point X, element T>
+  void operator()(comm<X>& c, call<all_gather_v<T>> a) const {
+    const auto block = [&](int steps) { return a.blocks->out.block(a.out, c.around(steps)); };
+    c.copy(block(0), a.in);
+    for (int step = 0; step < c.size() - 1; ++step)
+      c.exchange(to(c.around(1), block(-step)), from(c.around(-1), block(-step - 1)));
+  }
+
+  template <point_to_point X, element T, reduction_operator Op>
+  void operator()(comm<X>& c, call<reduce_scatter_v<T, Op>> a) const {
+    view<const T> partial = a.blocks->in.block(a.in, c.around(-1));
+    for (int step = 1; step < c.size(); ++step) {
+      const view<const T> own = a.blocks->in.block(a.in, c.around(-step - 1));
+      const view<T> incoming = a.scratch.chunk(step % 2, 2).first(own.size());
+      // An output at the start of the input can cover a part of this rank's block.
+      const bool overlaps =
+          a.in_place && a.out.data() != own.data() &&
+          a.blocks->in.offsets[static_cast<std::size_t>(c.rank())] < static_cast<int>(own.size());
+      const view<T> result = step == c.size() - 1 && !overlaps ? a.out : incoming;
+      c.exchange(to(c.around(1), partial), from(c.around(-1), incoming));
+      c.reduce(Op{}, result, incoming, own);
       partial = result;
     }
     c.copy(a.out, partial);

@@ -27,6 +27,7 @@ struct all_to_all_v : collective_defaults<T> {
   static std::vector<piece> expected(shape s, int rank) {
     std::vector<piece> pieces;
     for (int sender = 0; sender < s.ranks; ++sender) {
+      if (!s.connects(sender, rank)) continue;
       piece& p = pieces.emplace_back(piece{.count = s.sent(sender, rank), .first_rank = sender});
       for (int earlier = 0; earlier < rank; ++earlier) p.from += s.sent(sender, earlier);
     }

@@ -1,12 +1,14 @@
 // The Collective policy: a specification that communicates nothing.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <collbench/core/fused.hpp>
 #include <collbench/core/shape.hpp>
 #include <collbench/core/view.hpp>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -38,6 +40,9 @@ struct piece {
   std::size_t from = 0;
 };
 
+/// What has a block of its own length, where blocks are uneven.
+enum class block_for : std::uint8_t { pair, rank, neighbour };
+
 /// all_reduce<float> sums; all_reduce<> takes both its type and its operator from the command line.
 template <class T>
 using default_operator = std::conditional_t<std::same_as<T, any_type>, op::any, op::sum>;
@@ -56,6 +61,7 @@ struct collective_defaults : detail::collective_base {
   static constexpr bool rooted = false;
   static constexpr bool block_per_rank = false;  ///< A size covers `ranks` blocks of `count` elements.
   static constexpr bool uneven = false;          ///< Blocks follow the shape's traffic.
+  static constexpr block_for division = block_for::pair;
   static constexpr bool has_in_place = true;
   static constexpr bool carries_data = true;  ///< Without data, the check is that no rank leaves early.
   static constexpr int min_ranks = 1;
@@ -96,10 +102,11 @@ concept collective = std::derived_from<C, detail::collective_base> && requires(s
 struct partition {
   std::vector<int> counts;
   std::vector<int> offsets;
+  std::vector<int> peers;  ///< Whose each block is. Only among neighbours does that differ from its index.
 
   template <class T>
-  [[nodiscard]] view<T> block(view<T> all, int peer) const {
-    const auto index = static_cast<std::size_t>(peer);
+  [[nodiscard]] view<T> block(view<T> all, int number) const {
+    const auto index = static_cast<std::size_t>(number);
     return all.slice(static_cast<std::size_t>(offsets[index]), static_cast<std::size_t>(counts[index]));
   }
 };
@@ -109,14 +116,21 @@ struct partitions {
   partition out;
 
   partitions() = default;
-  partitions(const shape& s, int rank) {
-    const auto append = [](partition& p, std::size_t count) {
+  partitions(const shape& s, int rank, block_for division = block_for::pair) {
+    // Open MPI refuses a null array even from a rank without neighbours.
+    for (partition* p : {&in, &out}) {
+      for (std::vector<int>* numbers : {&p->counts, &p->offsets, &p->peers}) numbers->reserve(1);
+    }
+    const auto append = [](partition& p, int peer, std::size_t count) {
+      p.peers.push_back(peer);
       p.offsets.push_back(p.counts.empty() ? 0 : p.offsets.back() + p.counts.back());
       p.counts.push_back(static_cast<int>(count));
     };
+    const bool all = division != block_for::neighbour;
     for (int peer = 0; peer < s.ranks; ++peer) {
-      append(in, s.sent(rank, peer));
-      append(out, s.sent(peer, rank));
+      if (all || s.connects(rank, peer)) append(in, peer, s.sent(rank, peer));
+      if (all || s.connects(peer, rank))
+        append(out, peer, division == block_for::rank ? s.block_of(peer) : s.sent(peer, rank));
     }
   }
 };
@@ -149,6 +163,28 @@ inline constexpr bool is_a<Family<Arguments...>, Family> = true;
 
 /// The share of `ranks` blocks that belongs to other ranks.
 inline double others_share(int ranks) { return static_cast<double>(ranks - 1) / ranks; }
+
+inline double share_of(std::size_t part, std::size_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+/// The base of a collective whose larger buffer has a block of its own length for each rank.
+template <class T, class Op = op::none>
+struct with_uneven_ranks : collective_defaults<T, Op> {
+  static constexpr bool block_per_rank = true;
+  static constexpr bool uneven = true;
+  static constexpr block_for division = block_for::rank;
+
+  static double bus_factor(int ranks) { return others_share(ranks); }
+
+  /// The rank with the smallest block moves the most: all the other blocks.
+  static double bus_factor(const shape& s) {
+    const std::size_t all = s.start_of(s.ranks);
+    std::size_t smallest = all;
+    for (int rank = 0; rank < s.ranks; ++rank) smallest = std::min(smallest, s.block_of(rank));
+    return share_of(all - smallest, all);
+  }
+};
 
 /// One block from each rank in turn, all taken from the same place in the inputs.
 inline std::vector<piece> block_from_each_rank(const shape& s, std::size_t from = 0) {

@@ -25,7 +25,7 @@ struct shape {
   datatype type = datatype::f32;
   reduction op = reduction::none;
   placement place = placement::out;
-  const collbench::traffic* traffic = nullptr;  ///< Of all_to_all_v; null for equal blocks.
+  const collbench::traffic* traffic = nullptr;  ///< Null for equal blocks.
 
   [[nodiscard]] constexpr std::size_t width() const { return info(type).width; }
   [[nodiscard]] constexpr bool in_place() const { return place == placement::in; }
@@ -35,6 +35,21 @@ struct shape {
   /// The elements that rank `from` has for rank `to`.
   [[nodiscard]] std::size_t sent(int from, int to) const {
     return traffic == nullptr ? count : traffic->elements(from, to, count, width());
+  }
+
+  /// Whether `to` is a neighbour that `from` sends to in neighbour_exchange.
+  [[nodiscard]] bool connects(int from, int to) const {
+    return traffic == nullptr || traffic->connects(from, to);
+  }
+
+  /// The elements in that rank's block of all_gather_v or reduce_scatter_v.
+  [[nodiscard]] std::size_t block_of(int rank) const { return sent(0, rank); }
+
+  /// Where that block starts. For `ranks`, it is the length of all blocks together.
+  [[nodiscard]] std::size_t start_of(int rank) const {
+    std::size_t start = 0;
+    for (int earlier = 0; earlier < rank; ++earlier) start += block_of(earlier);
+    return start;
   }
 };
 

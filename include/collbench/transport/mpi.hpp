@@ -10,6 +10,7 @@
 #include <collbench/core/transport.hpp>
 #include <collbench/memory/host.hpp>
 #include <collbench/transport/mpi/collectives.hpp>
+#include <collbench/transport/mpi/graph.hpp>
 #include <memory>
 
 // SimGrid's MPI has no tool interface.
@@ -49,7 +50,11 @@ class mpi_on {
   }
 
   /// Another component may keep the vendor's algorithm from running on this communicator.
-  [[nodiscard]] std::string declines(collective auto /*collective*/, const case_request& r) const {
+  /// A case's graph is made here, so that it is there before any algorithm is prepared.
+  template <collective C>
+  [[nodiscard]] std::string declines(C /*collective*/, const case_request& r) {
+    if constexpr (C::division == block_for::neighbour)
+      graph_.connect(comm_, partitions(r.call, rank_, C::division));
     return r.forced ? tuning::outranked(comm_, r.forced->collective) : "";
   }
 #endif
@@ -69,6 +74,9 @@ class mpi_on {
 
   [[nodiscard]] MPI_Comm backend() const { return comm_; }
 
+  /// In a case of neighbour_exchange: the same ranks, with the case's graph as their topology.
+  [[nodiscard]] MPI_Comm graph() const { return graph_.handle(); }
+
   auto stream()
     requires on_gpu
   {
@@ -80,7 +88,7 @@ class mpi_on {
   template <collective C>
   static bool answers_in_input(C /*collective*/, const shape& s, int rank) {
     if (detail::is_a<C, broadcast>) return rank == s.root;
-    return detail::is_a<C, reduce_scatter> && s.in_place();
+    return (detail::is_a<C, reduce_scatter> || detail::is_a<C, reduce_scatter_v>) && s.in_place();
   }
 
   template <collective C>
@@ -174,31 +182,36 @@ class mpi_on {
 
   /// Returns MPI's error code, because the destructor cannot throw.
   int receive_strays() {
+    const int code = receive_strays(comm_);
+    return code != MPI_SUCCESS || graph() == MPI_COMM_NULL ? code : receive_strays(graph());
+  }
+
+  static int receive_strays(MPI_Comm on) {
     int code = MPI_SUCCESS;
     // A probe looks first, and only then lets the library take in one more message.
     for (int misses = 0; misses < 8 && code == MPI_SUCCESS;) {
       MPI_Status stray{};
       int found = 0;
       int bytes = 0;
-      code = PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &found, &stray);
+      code = PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, on, &found, &stray);
       misses = found == 0 ? misses + 1 : 0;
       if (code != MPI_SUCCESS || found == 0) continue;
       PMPI_Get_count(&stray, MPI_BYTE, &bytes);
       std::vector<std::byte> bin(static_cast<std::size_t>(std::max(bytes, 0)));
-      code =
-          PMPI_Recv(bin.data(), bytes, MPI_BYTE, stray.MPI_SOURCE, stray.MPI_TAG, comm_, MPI_STATUS_IGNORE);
+      code = PMPI_Recv(bin.data(), bytes, MPI_BYTE, stray.MPI_SOURCE, stray.MPI_TAG, on, MPI_STATUS_IGNORE);
     }
     return code;
   }
 
   template <form Form>
   [[nodiscard]] detail::mpi_calls<Form> calls(MPI_Request* request) const {
-    return {comm_, rank_, size_, request};
+    return {comm_, rank_, size_, request, graph()};
   }
 
   int rank_;
   int size_;
   MPI_Comm comm_ = MPI_COMM_NULL;
+  detail::mpi_graph graph_;
   std::vector<MPI_Request> requests_;
   MPI_Request started_ = MPI_REQUEST_NULL;
   MPI_Request* pending_ = nullptr;  ///< The collective that wait() has yet to complete.

@@ -60,7 +60,7 @@ inline void describe_selection(option_table& table, plan::options& target) {
        [](plan::options& o, text v) { add_once(o.selection.roots, plan::parse_root(v)); }},
       {"placement", "LIST", "out, in [out]",
        [](plan::options& o, text v) { add_once(o.selection.placements, plan::parse_placement(v)); }},
-      {"traffic", "LIST", "For all_to_all_v: uniform, skewed[:S], distance[:S], or a file [uniform]",
+      {"traffic", "LIST", "Uneven blocks: uniform, skewed[:S], distance[:S], grid:2x4, torus:3d, or a file [uniform; for neighbours, torus:2d]",
        [](plan::options& o, text v) { plan::add_traffic(o.selection.traffic, plan::parse_traffic(v)); }},
       {"inputs", "LIST",
        "exact, normal[:SIGMA], uniform[:LOW:HIGH], sparse:DENSITY, zeros, or a file [exact; if lossy, normal]",

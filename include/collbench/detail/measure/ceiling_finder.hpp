@@ -21,8 +21,9 @@ class ceiling_finder {
     // Data can be on its way before the last rank arrives, and the time starts.
     if (ranks == 1 || compared_->bytes() == 0 || compared_->calling.arrival.skewed()) return {};
     if (job_->method().peak != 0) return model::ceiling_from_peak(job_->method().peak, collective, ranks);
-    const std::string_view as =
-        compared_->collective->uneven && compared_->call.traffic == nullptr ? "all_to_all" : collective;
+    // With equal blocks, all_gather_v moves what all_gather does.
+    const bool as_if_even = collective.ends_with("_v") && compared_->call.traffic == nullptr;
+    const std::string_view as = collective.substr(0, collective.size() - (as_if_even ? 2 : 0));
     if (simulated || !compared_->collective->built_in || !model::has_link_ceiling(as, ranks)) return {};
     const bool copies = !transport.memory->on_gpu() && !participants_->spans_hosts;
     const std::size_t bytes =
@@ -32,7 +33,7 @@ class ceiling_finder {
     if (added) known->second = lowest(copies ? copy_rate(transport, bytes) : from_links(transport, as));
     model::ceiling found = known->second;
     // Where ranks share memory, a rank need move no more than its input into its output.
-    if (const double factor = compared_->collective->bus_factor(ranks); copies && factor > 1) {
+    if (const double factor = compared_->collective->bus_factor(compared_->call); copies && factor > 1) {
       found.rate *= factor;
       found.source += ", times the bus factor";
     }

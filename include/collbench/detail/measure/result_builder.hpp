@@ -60,7 +60,7 @@ class result_builder {
       r.bytes = compared_->bytes();
       r.ranks = compared_->call.ranks;
       r.groups = everyone_->size() / r.ranks;
-      r.bus_factor = compared_->collective->bus_factor(r.ranks);
+      r.bus_factor = compared_->collective->bus_factor(compared_->call);
       if (compared_->contenders.size() > 1) r.baseline = compared_->contenders[live[0]].full_name();
       r.cpus = placed.cpus;
       r.memory_nodes = placed.memory_nodes;

@@ -153,8 +153,8 @@ class bit_comparison {
       changes = calls.output_for(input, poison, calls.rank() == late) != output || changes;
     note(into.same_on_every_run, calls.on_any_rank(changes ? 1 : 0) == 0);
 
-    // With several pieces, an index of the output means something else at each count.
-    if (calls.on_any_rank(calls.pieces().size() > 1 ? 1 : 0) != 0) return;
+    // With several pieces or uneven blocks, an index of the output means something else at each count.
+    if (call.traffic != nullptr || calls.on_any_rank(calls.pieces().size() > 1 ? 1 : 0) != 0) return;
     const auto [known, added] = longest_.try_emplace({call.root, call.place}, output);
     if (added) return;
     std::vector<std::byte>& longest = known->second;

@@ -90,7 +90,7 @@ class check_planner {
                                      .calling = method_->calling},
                           .program = program_,
                           .further_options = further_options(collective)};
-      const std::vector<std::shared_ptr<const traffic>> patterns = patterns_for(collective, ranks);
+      const std::vector<std::shared_ptr<const traffic>> patterns = patterns_for(*sweep.entry, ranks);
       for (const std::shared_ptr<const traffic>& pattern : patterns) {
         series.pattern = pattern;
         for (const datatype type : sweep.types) {
@@ -256,16 +256,19 @@ class check_planner {
     return placements;
   }
 
-  /// A file's matrix fits only the whole world.
-  [[nodiscard]] std::vector<std::shared_ptr<const traffic>> patterns_for(
-      const registry::collective_spec& collective, int ranks) const {
-    if (!collective.uneven) return {nullptr};
-    using enum traffic_choice::kind;
+  /// A file's matrix, like a grid with given sides, fits only the whole world.
+  [[nodiscard]] std::vector<std::shared_ptr<const traffic>> patterns_for(const registry::registration& entry,
+                                                                         int ranks) const {
+    if (!entry.collective.uneven) return {nullptr};
+    const block_for division = entry.collective.division;
+    const bool on_graph = division == block_for::neighbour;
     std::vector<std::shared_ptr<const traffic>> patterns;
-    for (const traffic_choice& choice : asked_->traffic.empty()
-                                            ? std::vector<traffic_choice>{{uniform}, {skewed}, {distance}}
-                                            : asked_->traffic) {
-      if (choice.pattern != file || ranks == world_) patterns.push_back(make_traffic(choice, ranks, true));
+    for (const traffic_choice& choice :
+         traffic_for(entry, *asked_,
+                     {on_graph ? "torus:1d" : "uniform", on_graph ? "grid:2d" : "skewed", "distance"})) {
+      if (fixes_ranks(choice) && ranks != world_) continue;
+      std::shared_ptr<const traffic> pattern = make_traffic(choice, ranks, true, division);
+      if (!pattern || !pattern->empty()) patterns.push_back(std::move(pattern));
     }
     return patterns;
   }

@@ -44,7 +44,8 @@ inline std::vector<std::size_t> counts_for_sizes(const registry::collective_spec
     if (size > largest_size)
       throw usage_error(
           concat("a size of ", size, " bytes is beyond the limit of ", format_size(largest_size)));
-    call.count = collective.count(size, call.width(), call.ranks);
+    call.count =
+        collective.count(size, call.width(), call.traffic == nullptr ? call.ranks : call.traffic->blocks());
     const std::size_t bytes = collective.bytes(call);
     if (bytes == 0) {
       empty.push_back(size);

@@ -5,6 +5,7 @@
 #include <collbench/core/shape.hpp>
 #include <collbench/detail/plan/argument.hpp>
 #include <collbench/detail/plan/call_options.hpp>
+#include <collbench/detail/registry/registry.hpp>
 #include <collbench/detail/registry/timing_mode.hpp>
 #include <collbench/detail/validate/workspace.hpp>
 #include <cstdint>
@@ -30,12 +31,15 @@ inline constexpr int every_root = -1;
 
 /// One item of --traffic.
 struct traffic_choice {
-  enum class kind : std::uint8_t { uniform, skewed, distance, file };
+  enum class kind : std::uint8_t { uniform, skewed, distance, file, grid, torus, own };
 
   kind pattern = kind::uniform;
   double parameter = 1;
   std::string path{};
   std::string text{};  ///< The file's, once rank 0 has read it.
+  std::vector<int>
+      sides{};  ///< Of a grid or a torus. If there are none, `parameter` says how many to choose.
+  const registry::traffic_source* source = nullptr;  ///< Of the program's own pattern.
 };
 
 /// One item of --inputs.

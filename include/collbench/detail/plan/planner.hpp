@@ -57,7 +57,7 @@ class planner {
     const int ranks = is_round ? 2 : group_size(common.topology, job);
     require_roots_within(asked_->roots, ranks);
     const std::vector<int> roots = roots_for(*common.collective, or_else(asked_->roots, 0), ranks);
-    for (const traffic* pattern : patterns_for(*common.collective, ranks)) {
+    for (const traffic* pattern : patterns_for(*sweep.entry, ranks)) {
       for (const datatype type : sweep.types) {
         for (const reduction op : sweep.operators) {
           for (const int root : roots) {
@@ -100,12 +100,28 @@ class planner {
     }
   }
 
-  std::vector<const traffic*> patterns_for(const registry::collective_spec& collective, int ranks) {
+  std::vector<const traffic*> patterns_for(const registry::registration& entry, int ranks) {
+    const registry::collective_spec& collective = entry.collective;
     if (!collective.uneven) return {nullptr};
     std::vector<const traffic*> patterns;
-    for (const traffic_choice& choice : or_else(asked_->traffic, {}))
-      patterns.push_back(
-          plan_.patterns.emplace_back(make_traffic(choice, ranks, asked_->gives_sizes())).get());
+    for (const traffic_choice& choice :
+         traffic_for(entry, *asked_, {collective.division == block_for::neighbour ? "torus" : "uniform"})) {
+      const traffic* pattern =
+          plan_.patterns.emplace_back(make_traffic(choice, ranks, asked_->gives_sizes(), collective.division))
+              .get();
+      if (pattern != nullptr && pattern->empty()) {
+        add_once(plan_.notes,
+                 concat(collective.name, ": left out the traffic ", pattern->name(),
+                        collective.division == block_for::rank ? ", in which rank 0 sends nothing"
+                                                               : ", in which nothing is sent"));
+      } else {
+        patterns.push_back(pattern);
+      }
+    }
+    if (collective.division == block_for::rank &&
+        (patterns.empty() || std::any_of(asked_->traffic.begin(), asked_->traffic.end(), is_grid)))
+      add_once(plan_.notes,
+               concat(collective.name, " takes its blocks from rank 0's row, and has no grid or torus"));
     return patterns;
   }
 

@@ -88,7 +88,7 @@ class prepared_algorithm_for final : public prepared_algorithm {
         comm_(transport_instance, ranks, s.op, recorder),
         shape_(s),
         state_(prepared_state(algorithm_, comm_, s)) {
-    if constexpr (C::uneven) blocks_ = partitions(s, ranks.rank());
+    if constexpr (C::uneven) blocks_ = partitions(s, ranks.rank(), C::division);
   }
 
   void bind([[maybe_unused]] const batch& buffers) override {
@@ -130,7 +130,7 @@ class prepared_algorithm_for final : public prepared_algorithm {
       if constexpr (C::uneven) {
         // The call before may still be reading the partitions.
         wait();
-        blocks_ = partitions(shape_, comm_.rank());
+        blocks_ = partitions(shape_, comm_.rank(), C::division);
       }
     }
     make_calls(buffers, slot, 1, {});
@@ -207,9 +207,10 @@ class prepared_algorithm_for final : public prepared_algorithm {
   }
 
   [[nodiscard, gnu::always_inline]] call<C> call_in(const batch& b, const shape& s, std::size_t slot) const {
-    call<C> a{.in = {b.in + slot * b.stride, b.in_count, s.type},
-              .out = {b.out + slot * b.stride, b.out_count, s.type},
-              .scratch = {b.scratch, b.scratch_count, s.type},
+    constexpr bool on_gpu = X::memory::traits.on_gpu();
+    call<C> a{.in = {b.in + slot * b.stride, b.in_count, s.type, on_gpu},
+              .out = {b.out + slot * b.stride, b.out_count, s.type, on_gpu},
+              .scratch = {b.scratch, b.scratch_count, s.type, on_gpu},
               .count = s.count,
               .root = s.root,
               .op = s.op,
@@ -220,7 +221,7 @@ class prepared_algorithm_for final : public prepared_algorithm {
       const further_buffer* next = b.further;
       const auto point = [&](auto& views) {
         for (auto& one : views) {
-          one = {in + next->offset, next->count, s.type};
+          one = {in + next->offset, next->count, s.type, on_gpu};
           ++next;
         }
       };

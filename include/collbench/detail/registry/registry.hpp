@@ -27,6 +27,12 @@ struct vendor_catalogue {
   std::vector<contender_ptr> (*list)(bool with_variations) = nullptr;
 };
 
+/// A pattern as --traffic writes it, or the name of the program's own `weight(from, to, ranks)`.
+struct traffic_source {
+  std::string name;
+  std::function<double(int, int, int)> weight{};
+};
+
 struct registration {
   collective_spec collective;
   const transport_spec* transport;
@@ -41,6 +47,7 @@ struct registration {
   bool optimised = true;                            ///< How the file that holds it was compiled.
   bool on_request = false;                          ///< Runs only when --transport names its transport.
   std::vector<input_source_ptr> inputs{};           ///< The program's own generators.
+  std::vector<traffic_source> traffic{};
 };
 
 using registration_list = std::vector<std::unique_ptr<registration>>;

@@ -46,13 +46,14 @@ struct collective_spec {
   bool rooted;
   bool block_per_rank;
   bool uneven;
+  block_for division;
   bool has_in_place;
   bool carries_data;
   int min_ranks;
   int legs;
   std::optional<datatype> type;  ///< Absent where the command line chooses.
   std::optional<reduction> op;
-  double (*bus_factor)(int ranks);
+  double (*bus_factor)(const shape& s);
   bool (*repeats_in_place)(int ranks);
   layout (*buffers)(shape s, int rank);
   std::vector<piece> (*expected)(shape s, int rank) = nullptr;  ///< Either this or `reference` is null.
@@ -111,6 +112,15 @@ struct collective_spec {
 };
 
 template <collective C>
+double bus_factor_in(const shape& s) {
+  if constexpr (C::uneven && C::division != block_for::pair) {
+    return C::bus_factor(s);
+  } else {
+    return C::bus_factor(s.ranks);
+  }
+}
+
+template <collective C>
 collective_spec specify() {
   using T = typename C::element_type;
   using Op = typename C::operator_type;
@@ -121,13 +131,14 @@ collective_spec specify() {
                        .rooted = C::rooted,
                        .block_per_rank = C::block_per_rank,
                        .uneven = C::uneven,
+                       .division = C::division,
                        .has_in_place = C::has_in_place,
                        .carries_data = C::carries_data,
                        .min_ranks = C::min_ranks,
                        .legs = C::legs,
                        .type = {},
                        .op = {},
-                       .bus_factor = [](int ranks) -> double { return C::bus_factor(ranks); },
+                       .bus_factor = bus_factor_in<C>,
                        .repeats_in_place = C::repeats_in_place,
                        .buffers = [](shape s, int rank) { return C::buffers(s, rank); },
                        .row_width = C::row_width,

@@ -78,6 +78,22 @@ class sweep {
     return *this;
   }
 
+  /// Adds a pattern of uneven blocks, written as for --traffic.
+  sweep traffic(std::string pattern)
+    requires(C::uneven)
+  {
+    entry_->traffic.push_back({std::move(pattern)});
+    return *this;
+  }
+
+  /// Adds one in which blocks are in proportion to `weight(from, to, ranks)`. A weight of 0 is no edge.
+  template <std::copy_constructible F>
+    requires(C::uneven && std::is_invocable_r_v<double, F&, int, int, int>)
+  sweep traffic(std::string name, F weight) {
+    entry_->traffic.push_back({std::move(name), std::move(weight)});
+    return *this;
+  }
+
   /// Adds an existing function on the transport's own handles.
   template <std::copy_constructible F>
   sweep algorithm(std::string name, F function) {
@@ -160,6 +176,7 @@ sweep<X, C> add_to(registration_list& entries) {
 struct no_sweep {
   no_sweep bytes(auto&&... /*sizes*/) { return {}; }
   no_sweep algorithms(auto&&... /*contenders*/) { return {}; }
+  no_sweep traffic(auto&&... /*pattern*/) { return {}; }
   no_sweep inputs(auto&&... /*generator*/) { return {}; }
   no_sweep algorithm(auto&&... /*function*/) { return {}; }
 };

@@ -69,6 +69,7 @@ struct mpi_calls {
   int rank;
   int size;
   MPI_Request* request = nullptr;  ///< Receives the handle of a form that has one.
+  MPI_Comm graph = MPI_COMM_NULL;
 
   void operator()(const transfer& t) const
     requires(Form == mpi_form::nonblocking)
@@ -122,6 +123,30 @@ struct mpi_calls {
                         in.offsets.data(), type(a), a.out.data(), out.counts.data(), out.offsets.data(),
                         type(a), comm)
   }
+
+  template <element T>
+  void operator()(const call<all_gather_v<T>>& a) const {
+    const partition& out = a.blocks->out;
+    COLLBENCH_MPI_FORMS(COLLBENCH_MPI_INT, Allgatherv, Iallgatherv, a.in.size(), source(a), n, type(a),
+                        a.out.data(), out.counts.data(), out.offsets.data(), type(a), comm)
+  }
+
+  template <element T, reduction_operator Op>
+  void operator()(const call<reduce_scatter_v<T, Op>>& a) const {
+    COLLBENCH_MPI_FORMS(COLLBENCH_MPI_INT, Reduce_scatter, Ireduce_scatter, 0, source(a), a.out.data(),
+                        a.blocks->in.counts.data(), type(a), to_mpi(a.op), comm)
+  }
+
+// SimGrid's MPI has no graphs.
+#ifndef SMPI_HELPERS_H
+  template <element T>
+  void operator()(const call<neighbour_exchange<T>>& a) const {
+    const auto& [in, out] = *a.blocks;
+    COLLBENCH_MPI_FORMS(COLLBENCH_MPI_INT, Neighbor_alltoallv, Ineighbor_alltoallv, 0, a.in.data(),
+                        in.counts.data(), in.offsets.data(), type(a), a.out.data(), out.counts.data(),
+                        out.offsets.data(), type(a), graph)
+  }
+#endif
 
   template <element T>
   void operator()(const call<gather<T>>& a) const {

@@ -80,9 +80,10 @@ struct open_mpi_tuning {
 
  private:
   static std::string open_mpi_name(std::string_view collective) {
-    return collective == "broadcast"        ? "bcast"
-           : collective == "reduce_scatter" ? "reduce_scatter_block"
-                                            : plain_name(collective);
+    return collective == "broadcast"          ? "bcast"
+           : collective == "reduce_scatter"   ? "reduce_scatter_block"
+           : collective == "reduce_scatter_v" ? "reduce_scatter"
+                                              : plain_name(collective);
   }
 
   static std::string variable_name(std::string_view collective) {
@@ -116,7 +117,8 @@ struct open_mpi_tuning {
     if (choice.collective == "all_to_all" && s.in_place()) return "in place";
     if (is("all_gather", "recursive_doubling") && !std::has_single_bit(ranks))
       return "unless the ranks are a power of two";
-    if (is("all_gather", "neighbor") && ranks % 2 == 1) return "on an odd number of ranks";
+    if ((is("all_gather", "neighbor") || is("all_gather_v", "neighbor")) && ranks % 2 == 1)
+      return "on an odd number of ranks";
     if ((is("all_reduce", "ring") || is("broadcast", "scatter_allgather")) && s.count < ranks)
       return "with fewer elements than ranks";
     if (choice.algorithm == "rabenseifner" && s.count < std::bit_floor(ranks))
