@@ -14,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+  set(collbench_tool_libraries pugixml tomlplusplus)
   include(cmake/checks.cmake)
 endif()
 

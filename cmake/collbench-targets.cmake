@@ -7,14 +7,10 @@ endif()
 set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's removed C++ bindings")
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_path(COLLBENCH_HWLOC_INCLUDE_DIR hwloc.h HINTS ${HWLOC_HOME} ENV HWLOC_HOME PATH_SUFFIXES include REQUIRED)
-find_library(COLLBENCH_HWLOC_LIBRARY hwloc HINTS ${HWLOC_HOME} ENV HWLOC_HOME PATH_SUFFIXES lib REQUIRED)
-# The parent project may have built it from source.
-if(NOT TARGET benchmark::benchmark)
-  find_package(benchmark 1.7 REQUIRED)
-endif()
+include("${CMAKE_CURRENT_LIST_DIR}/collbench-dependencies.cmake")
+set(collbench_libraries benchmark fmt hwloc nlohmann_json)
+# One call for all, so that one message names all that are missing.
+collbench_provide(${collbench_libraries} ${collbench_tool_libraries})
 
 add_library(collbench_collbench INTERFACE)
 add_library(collbench::collbench ALIAS collbench_collbench)
@@ -36,8 +32,13 @@ endif()
 target_link_libraries(
   collbench_collbench
   INTERFACE MPI::MPI_CXX Threads::Threads ${CMAKE_DL_LIBS} rt benchmark::benchmark fmt::fmt
-            nlohmann_json::nlohmann_json "${COLLBENCH_HWLOC_LIBRARY}")
-target_include_directories(collbench_collbench SYSTEM INTERFACE "${COLLBENCH_HWLOC_INCLUDE_DIR}")
+            nlohmann_json::nlohmann_json collbench::hwloc)
+# MPI's folder of headers may hold other versions of these, so they come before it.
+foreach(collbench_library IN LISTS collbench_libraries)
+  if(collbench_${collbench_library}_prefix)
+    target_include_directories(collbench_collbench SYSTEM INTERFACE "${collbench_${collbench_library}_prefix}/include")
+  endif()
+endforeach()
 
 # With GCC, -Og takes half as long to compile as -O3, and no longer than -O0.
 set(COLLBENCH_UNTIMED_FLAGS -Og CACHE STRING "Compiler flags for collbench's code outside the clock, such as the runner")
@@ -58,8 +59,12 @@ add_custom_target(
           "-DFLAGS=${collbench_flags}" -P "${CMAKE_CURRENT_LIST_DIR}/build-facts.cmake"
   BYPRODUCTS "${collbench_facts}"
   VERBATIM)
-target_sources(collbench_runner PRIVATE "${collbench_facts}")
-add_dependencies(collbench_runner collbench_build_facts)
+# Apart from the runner, which is installed for programs that have another build.
+add_library(collbench_facts STATIC EXCLUDE_FROM_ALL "${collbench_facts}")
+set_target_properties(collbench_facts PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(collbench_facts PRIVATE cxx_std_20)
+add_dependencies(collbench_facts collbench_build_facts)
+target_link_libraries(collbench_runner PRIVATE collbench_facts)
 
 add_library(collbench_mpi INTERFACE)
 add_library(collbench::mpi ALIAS collbench_mpi)

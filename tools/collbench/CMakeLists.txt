@@ -1,6 +1,3 @@
-find_package(pugixml REQUIRED)
-find_package(tomlplusplus REQUIRED)
-
 add_library(collbench_tool INTERFACE)
 target_include_directories(collbench_tool INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(collbench_tool INTERFACE collbench::mpi pugixml::pugixml tomlplusplus::tomlplusplus)

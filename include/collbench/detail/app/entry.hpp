@@ -2,15 +2,22 @@
 // targets compile them once, in the user's build, so that an edit to an algorithm does not.
 #pragma once
 
+#include <collbench/detail/app/runner_abi.hpp>
 #include <collbench/detail/registry/registry.hpp>
+#include <collbench/detail/util/compiler.hpp>
 #include <ostream>
 #include <string>
 #include <vector>
 
 #ifdef COLLBENCH_LINKS_RUNNER
-#define COLLBENCH_ENTRY
+#define COLLBENCH_ENTRY [[gnu::abi_tag(COLLBENCH_RUNNER_ABI)]]
 #else
 #define COLLBENCH_ENTRY inline
+#endif
+
+#ifdef COLLBENCH_INSTALLED_RUNNER
+/// The runner that pkg-config names was compiled earlier, and knows nothing of this program's build.
+extern "C" [[gnu::used]] inline const char* collbench_build_facts() { return "compiler=" COLLBENCH_COMPILER; }
 #endif
 
 namespace collbench {

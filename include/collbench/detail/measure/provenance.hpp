@@ -7,6 +7,7 @@
 #include <collbench/detail/plan/options.hpp>
 #include <collbench/detail/system/effects.hpp>
 #include <collbench/detail/system/network.hpp>
+#include <collbench/detail/util/compiler.hpp>
 #include <collbench/detail/util/hash.hpp>
 
 #ifdef COLLBENCH_LINKS_RUNNER
@@ -65,15 +66,10 @@ inline system::named_values facts_of_this_rank(const plan::options& o, const std
 }
 
 inline system::named_values facts_of_the_job() {
-#ifdef __clang__
-  constexpr const char* compiler = __VERSION__;
-#else
-  constexpr const char* compiler = "GCC " __VERSION__;
-#endif
   std::error_code gone;
   system::named_values facts{{"program", std::filesystem::read_symlink("/proc/self/exe", gone)},
                              {"directory", std::filesystem::current_path(gone)},
-                             {"build/compiler", compiler}};
+                             {"build/compiler", COLLBENCH_COMPILER}};
 #ifdef COLLBENCH_LINKS_RUNNER
   for (const std::string& line : split(collbench_build_facts(), '\n'))
     facts["build/" + line.substr(0, line.find('='))] =
