@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx>=12
+  - gxx=12  # CUDA 12.0 takes no later one.
   - cmake>=3.22
   - make
   - pkg-config

@@ -2,7 +2,7 @@
 # pkg_config.sh BUILD MPICXX: builds the five-line program with one line, from an installation that has been moved.
 set -euo pipefail
 source=$(cd "$(dirname "$0")/../.." && pwd)
-mpicxx=$2
+mpicxx=$(command -v "$2")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 fail() {
