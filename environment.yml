@@ -4,7 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx=12  # CUDA 12.0 takes no later one.
+  # GCC 12, the last that CUDA 12.0 takes. Unlike gxx, this package has CMake look in the environment first.
+  - cxx-compiler=1.7
   - cmake>=3.22
   - make
   - pkg-config
