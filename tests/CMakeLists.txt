@@ -72,6 +72,8 @@ foreach(program subject slips)
   target_link_libraries(${program} PRIVATE test_support)
 endforeach()
 add_suite(program)
+# It only starts programs and reads what they write. They are what the sanitizers must see.
+target_compile_options(program_tests PRIVATE -fno-sanitize=all)
 # AddressSanitizer holds freed memory back, reserves terabytes of addresses, and must be the first library.
 if(COLLBENCH_SANITIZE)
   add_skipped_test(program.allocator "built with AddressSanitizer")
@@ -107,10 +109,26 @@ endif()
 set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
 add_subdirectory(library_mocks)
 
-# Open MPI 4 would otherwise spend 0.2 s of each start in the libraries of Intel's networks, and wait two seconds
-# after each job that fails on purpose.
+# Open MPI 4 would otherwise wait two seconds after each job that fails on purpose.
+set(environment OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_mtl=^psm,psm2,ofi)
+
+# The libraries of Intel's networks sleep for 0.2 s when they are loaded, which is most of a launch. MPI_T loads even
+# the components that are excluded, so Debian's Open MPI 4 gets a folder of links to all the others.
+cmake_path(GET MPI_mpi_LIBRARY PARENT_PATH mpi_folder)
+file(GLOB components "${mpi_folder}/openmpi3/mca_*.so")
+if(components)
+  list(FILTER components EXCLUDE REGEX "_(psm2?|ofi)\\.so$")
+  set(links "${CMAKE_CURRENT_BINARY_DIR}/open_mpi_components")
+  file(REMOVE_RECURSE "${links}")
+  file(MAKE_DIRECTORY "${links}")
+  foreach(component IN LISTS components)
+    cmake_path(GET component FILENAME name)
+    file(CREATE_LINK "${component}" "${links}/${name}" SYMBOLIC)
+  endforeach()
+  list(APPEND environment "OPAL_PKGLIBDIR=${links}")
+endif()
 get_directory_property(tests TESTS)
-set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT OMPI_MCA_mtl=^psm,psm2,ofi OMPI_MCA_odls_base_sigkill_timeout=0)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT ${environment})
 
 # For `./run lint`: the runner and the collbench program as one file, so that clang-tidy reads the library once for
 # them all. Only in a file with this name does its analyzer follow the sources that are included.

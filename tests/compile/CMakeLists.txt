@@ -18,6 +18,10 @@ set(includes "$<TARGET_PROPERTY:collbench_header_flags,INCLUDE_DIRECTORIES>")
 set(definitions "$<TARGET_PROPERTY:collbench_header_flags,COMPILE_DEFINITIONS>")
 set(compile "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only "-I$<JOIN:${includes},$<SEMICOLON>-I>"
             "-D$<JOIN:${definitions},$<SEMICOLON>-D>" -xc++)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # As for the runner: it spares GCC its garbage collection.
+  list(APPEND compile --param=ggc-min-heapsize=1048576)
+endif()
 
 # Passes if the compiler, with the further arguments, gives one error that matches the sentence.
 function(expect_one_error name sentence)
