@@ -33,7 +33,7 @@ does_not_link() {
   shift
   if "$@" main.cpp "${flags[@]}" 2>errors.txt; then fail "it links with $*"; fi
   grep "undefined.*collbench::run.*needs_collbench_built_for_$name" errors.txt || fail "$*: $(cat errors.txt)"
-  if grep -E 'undefined.*(ompi_|MPI_)' errors.txt; then fail "$*: the runner was linked"; fi
+  if grep -F 'libcollbench.a(' errors.txt; then fail "$*: the runner was linked"; fi
 }
 does_not_link '.*glibcxx_debug' "$mpicxx" -D_GLIBCXX_DEBUG
 
