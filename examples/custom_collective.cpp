@@ -1,4 +1,5 @@
-// A collective that collbench does not have: the halo exchange of a one-dimensional stencil.
+// The halo exchange of a one-dimensional stencil: as a collective of our own, as the built-in exchange among
+// neighbours, and as plain code that nothing checks.
 #include <collbench/main.hpp>
 #include <collbench/transport/mpi.hpp>
 
@@ -30,4 +31,23 @@ struct both_ways_at_once {
 };
 
 COLLBENCH(mpi, halo).algorithms(both_ways_at_once{}).bytes(16, 1_MiB, 16);
+
+COLLBENCH(mpi, neighbour_exchange<double>)
+    .traffic("grid:1d")
+    .traffic("to_the_right", [](int from, int to, int ranks) { return to == (from + 1) % ranks; })
+    .bytes(1_KiB);
+
+struct shift_edge {
+  std::vector<char> edge;
+
+  void set_up(comm<mpi>& /*c*/, std::size_t bytes) { edge.resize(bytes); }
+
+  void operator()(comm<mpi>& c, std::size_t bytes) {
+    MPI_Sendrecv_replace(edge.data(), static_cast<int>(bytes), MPI_CHAR, c.around(1), 0, c.around(-1), 0,
+                         c.backend(), MPI_STATUS_IGNORE);
+    c.count("edge_bytes", bytes);
+  }
+};
+
+COLLBENCH(mpi, any_code).code("shift_edge", shift_edge{})->RangeMultiplier(4)->Range(8, 1 << 20);
 COLLBENCH_MAIN();

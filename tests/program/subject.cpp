@@ -137,6 +137,48 @@ void plain_benchmark(benchmark::State& state) {
   state.counters["zero"] = 0;
 }
 
+void barrier_on_rank_0(benchmark::State& state) {
+  while (state.KeepRunning()) MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/// Longer than a hang is allowed to be, and most of the time in MPI.
+void slow_on_rank_0(benchmark::State& state) {
+  const auto done = detail::clock::now() + std::chrono::milliseconds(900);
+  while (state.KeepRunning()) {
+    while (detail::clock::now() < done) {
+      for (int i = 0; i < 100; ++i) MPI_Barrier(MPI_COMM_SELF);
+    }
+  }
+}
+
+struct own_communicator {
+  MPI_Comm ranks = MPI_COMM_NULL;
+
+  void set_up(comm<mpi>& c, std::size_t /*bytes*/) { MPI_Comm_dup(c.backend(), &ranks); }
+
+  void operator()(comm<mpi>& c, std::size_t bytes) const {
+    MPI_Barrier(ranks);
+    c.count("argument", bytes);
+  }
+
+  void tear_down(comm<mpi>& c) {
+    MPI_Comm_free(&ranks);
+    if (c.rank() == 1) std::fputs("torn down\n", stderr);
+  }
+};
+
+void add_habits() {
+  add<mpi, any_code>()
+      .code("fixture", own_communicator{})
+      .code("lambda", [](comm<mpi>& /*c*/, std::size_t /*bytes*/) {})
+      ->Arg(0)
+      ->Arg(24)
+      ->Repetitions(2)
+      ->Unit(benchmark::kMillisecond);
+  benchmark::RegisterBenchmark("plain_barrier", barrier_on_rank_0);
+  benchmark::RegisterBenchmark("plain_slow", slow_on_rank_0)->Iterations(1);
+}
+
 }  // namespace
 
 // The mpi transport calls this to set itself up.
@@ -204,6 +246,7 @@ int main(int argc, char** argv) {
           return MPI_Allreduce(in, out, count, MPI_DOUBLE, MPI_SUM, ranks);
         });
   if (detail::environment("SUBJECT_EXTRA_CASE")) add<mpi, summed>().bytes(16);
+  if (detail::environment("SUBJECT_HABITS")) add_habits();
   if (detail::environment("SUBJECT_PLAIN")) benchmark::RegisterBenchmark("plain", plain_benchmark);
   if (const auto bytes = detail::environment("SUBJECT_FILE_LIMIT")) {
     const rlimit limit{std::stoul(*bytes), std::stoul(*bytes)};

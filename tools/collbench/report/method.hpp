@@ -112,9 +112,11 @@ inline std::string method_of(const record& r) {
   }
   std::vector<std::string> sentences = timing_sentences(r);
   sentences.insert(sentences.begin(), machine_sentence(r.context));
-  sentences.emplace_back(r.context["collbench"].value("validated", false)
-                             ? "Every sample's result was validated, outside the clock."
-                             : "Results were not validated.");
+  const bool all_validated =
+      std::all_of(r.all.begin(), r.all.end(), [](const series& s) { return s.validated(); });
+  sentences.emplace_back(!r.context["collbench"].value("validated", false) ? "Results were not validated."
+                         : all_validated ? "Every sample's result was validated, outside the clock."
+                                         : "The results that are marked unchecked were not validated.");
   const bool compares = std::any_of(r.all.begin(), r.all.end(), [](const series& s) {
     return s.points[0].estimate.against_baseline.has_value();
   });

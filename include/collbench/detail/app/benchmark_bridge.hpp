@@ -4,6 +4,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <collbench/detail/app/plain_benchmark_watch.hpp>
 #include <collbench/detail/measure/protocol.hpp>
 #include <collbench/detail/output/outputs.hpp>
 #include <optional>
@@ -47,6 +48,7 @@ class benchmark_bridge {
         ranks_(&ranks),
         out_(&out),
         guard_(&guard),
+        plain_watch_(guard, facts.host_of_rank.size() > 1 ? o.method.hang_after(0) : 0),
         repetitions_done_(cases.comparisons.size()) {}
 
   exit_status run() {
@@ -80,6 +82,7 @@ class benchmark_bridge {
     }
 
     void ReportRuns(const std::vector<Run>& rows) override {
+      bridge_->plain_watch_.note_progress();
       if (rows.empty() || bridge_->names_.contains(rows.front().run_name.function_name)) return;
       bridge_->out_->add_plain(rows, for_file_);
       if (for_file_ || bridge_->o_->benchmark.format != "console") return;
@@ -101,15 +104,21 @@ class benchmark_bridge {
   exit_status further_cycles() {
     for (std::size_t done = 1; done != o_->method.cycles && out_->begin_next_cycle(); ++done) {
       for (std::size_t compared = 0; compared < plan_->comparisons.size(); ++compared) {
-        for (int repetition = 0; repetition < o_->benchmark.repetitions; ++repetition) measure(compared);
+        for (int repetition = 0; repetition < repetitions(compared); ++repetition) measure(compared);
       }
     }
     return out_->complete();
   }
 
+  [[nodiscard]] int repetitions(std::size_t compared) const {
+    return o_->benchmark.repetitions_for(plan_->comparisons[compared].calling.settings);
+  }
+
   void measure(std::size_t compared) {
+    plain_watch_.note_progress(true);
     out_->show_progress(compared);
     out_->add(compared, ranks_->command(compared));
+    plain_watch_.note_progress();
   }
 
   void register_case(std::size_t compared, const plan::planned_contender& m) {
@@ -118,11 +127,10 @@ class benchmark_bridge {
     benchmark::RegisterBenchmark(m.name.c_str(), [this, compared,
                                                   visits = 0](benchmark::State& state) mutable {
       // Whichever contender of a comparison is visited first measures the repetition for all.
-      ++visits;
-      if (visits > repetitions_done_[compared] && visits <= o_->benchmark.repetitions) {
-        measure(compared);
-        ++repetitions_done_[compared];
-      }
+      // The visits follow the flag, so the last makes up for a sweep that asks for more.
+      const int due = ++visits < o_->benchmark.repetitions ? std::min(visits, repetitions(compared))
+                                                           : repetitions(compared);
+      for (; repetitions_done_[compared] < due; ++repetitions_done_[compared]) measure(compared);
       // Longer than any minimum time, so that Google Benchmark does not come back for more iterations.
       while (state.KeepRunningBatch(state.max_iterations)) state.SetIterationTime(1e9);
     })->UseManualTime();
@@ -146,6 +154,7 @@ class benchmark_bridge {
   measure::protocol* ranks_;
   output::outputs* out_;
   system::watchdog* guard_;
+  plain_benchmark_watch plain_watch_;
   std::vector<int> repetitions_done_;
   std::set<std::string> names_;
 };

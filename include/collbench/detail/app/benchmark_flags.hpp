@@ -99,11 +99,10 @@ inline void read_benchmark_flags(plan::options& target) {
   read("dry_run", [](plan::options& o, text v) {
     if (!flag_is_true(v)) return;
     o.benchmark.repetitions = 1;
+    o.benchmark.dry_run = true;
     fix_samples(o, 1);
   });
-  flags.display_aggregates_only =
-      flags.repetitions > 1 && (flags.display_aggregates_only || flags.file_aggregates_only);
-  flags.file_aggregates_only = flags.repetitions > 1 && flags.file_aggregates_only;
+  flags.display_aggregates_only = flags.display_aggregates_only || flags.file_aggregates_only;
 }
 
 }  // namespace collbench::detail::app

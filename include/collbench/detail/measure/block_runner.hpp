@@ -20,7 +20,9 @@ class block_runner {
         seed_(seed),
         order_(compared_->contenders.size(), seed) {}
 
-  [[nodiscard]] bool validates() const { return job_->method().checks != 0; }
+  [[nodiscard]] bool validates() const {
+    return job_->method().checks != 0 && compared_->collective->checked;
+  }
 
   [[nodiscard]] validate::workspace_request request_for(std::size_t calls,
                                                         validate::buffer_use buffers) const {

@@ -42,6 +42,10 @@ class checker {
     model::check_finding& finding = finding_for(series);
     // Ranks that join at this size learn here of an earlier fault.
     if (ranks.everyone->broadcast(!finding.fault.empty())) return;
+    if (!series.common.collective->checked) {
+      add_once(finding.skip_reasons, std::string("it has no right result to be checked against"));
+      return;
+    }
     plan::comparison one = series.common;
     value_record values{&finding.values};
     for (const plan::planned_check& planned : series.calls) {

@@ -124,7 +124,10 @@ class sampler {
     const stats::stopping_rule rule{
         .fixed_rounds = method_->samples,
         .fewest_rounds = live > 1 ? stats::fewest_rounds_for_verdict(live - 1) : stats::fewest_samples,
-        .shortest = std::max(std::min(shortest_sampling, method_->budget.value_or(1)), method_->min_seconds),
+        .shortest =
+            std::max(std::min(shortest_sampling, method_->budget.value_or(1)),
+                     compared_->calling.settings.min_seconds > 0 ? compared_->calling.settings.min_seconds
+                                                                 : method_->min_seconds),
         .budget = method_->budget.value_or(live > 1 ? 0.25 : 0.05),
         .answer_budget = method_->budget.value_or(live > 1 ? 3 : 0.5),
         .watch_budget = live > 1 ? std::min(5 * shortest_sampling, method_->budget.value_or(1)) *

@@ -30,6 +30,7 @@ struct row_identity {
   std::size_t family = 0;
   int repetition = 0;
   int repetitions = 1;
+  std::optional<int> unit{};  ///< In place of --benchmark_time_unit.
 };
 
 inline benchmark_row to_row(const row_identity& id, const model::result& r) {
@@ -40,6 +41,7 @@ inline benchmark_row to_row(const row_identity& id, const model::result& r) {
   row.per_family_instance_index = 0;
   row.repetition_index = id.repetition;
   row.repetitions = id.repetitions;
+  if (id.unit) row.time_unit = static_cast<benchmark::TimeUnit>(*id.unit);
   if (r.ended != model::case_status::measured) {
     mark_failed(row, r.reason);
     return row;

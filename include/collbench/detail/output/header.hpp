@@ -4,7 +4,7 @@
 #include <collbench/core/version.hpp>
 #include <collbench/detail/model/job_facts.hpp>
 #include <collbench/detail/model/result.hpp>
-#include <collbench/detail/plan/comparison.hpp>
+#include <collbench/detail/plan/run_plan.hpp>
 #include <collbench/detail/util/clock.hpp>
 #include <collbench/detail/util/figures.hpp>
 #include <collbench/detail/util/printable.hpp>
@@ -76,7 +76,9 @@ inline std::string method_header(std::span<const plan::comparison> comparisons,
     add_once(uses, std::string(name_of(each.buffers)));
   }
   return concat(join(modes, " and "), " mode, ", join(uses, " and "), " buffers, ",
-                method.checks == 0 ? "NOT validated, so every row is unchecked" : "every sample validated",
+                method.checks == 0               ? "NOT validated, so every row is unchecked"
+                : plan::all_checked(comparisons) ? "every sample validated"
+                                                 : "NOT validated where a row says unchecked",
                 "; medians ",
                 method.samples != 0 ? "of " + counted(method.samples, "sample")
                                     : fmt::format("to ±{:g}%", 100 * method.precision),

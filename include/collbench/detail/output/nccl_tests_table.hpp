@@ -64,8 +64,7 @@ class nccl_tests_table final : public table_format {
                                    compared.binding.name, std::string(name_of(compared.mode)),
                                    concat(name_of(compared.buffers), " buffers")};
     for (const std::string& variation : compared.variations()) parts.push_back(variation);
-    return concat(compared.collective->name, "\n# ",
-                  model::marked_unless(request_->method.checks != 0, join(parts)));
+    return concat(compared.collective->name, "\n# ", model::marked_unless(validated(compared), join(parts)));
   }
 
   static std::string program_name(const table& t) {
@@ -95,13 +94,21 @@ class nccl_tests_table final : public table_format {
     return fmt::format("  {:>7}  {:>6}  {:>6}  {:>6}", time, algbw, busbw, wrong);
   }
 
+  [[nodiscard]] bool validated(const plan::comparison& compared) const {
+    return request_->validated() && compared.collective->checked;
+  }
+
+  [[nodiscard]] bool validated(const table& t) const {
+    return validated(comparisons_[t.lines.front()[0].index]);
+  }
+
   [[nodiscard]] std::string header(const table& t) const {
-    std::string text =
-        concat("# Collective test starting: ", program_name(t), t.title.substr(t.title.find('\n')),
-               "\n# nThread 1 nGpus 1 minBytes ", comparisons_[t.lines.front()[0].index].bytes(),
-               " maxBytes ", comparisons_[t.lines.back()[0].index].bytes(),
-               " agg iters: ", request_->method.calling.together, " validation: ", request_->method.checks,
-               " graph: ", request_->method.calling.replays, "\n#\n# Using devices\n");
+    std::string text = concat(
+        "# Collective test starting: ", program_name(t), t.title.substr(t.title.find('\n')),
+        "\n# nThread 1 nGpus 1 minBytes ", comparisons_[t.lines.front()[0].index].bytes(), " maxBytes ",
+        comparisons_[t.lines.back()[0].index].bytes(), " agg iters: ", request_->method.calling.together,
+        " validation: ", validated(t) ? request_->method.checks : 0,
+        " graph: ", request_->method.calling.replays, "\n#\n# Using devices\n");
     for (std::size_t rank = 0; rank < facts_->host_of_rank.size(); ++rank) {
       text += fmt::format("#  Rank {:>2} Group  0 Pid {:>6} on {:>10} {}\n", rank,
                           facts_->process_of_rank[rank], facts_->host_of_rank[rank],
@@ -134,7 +141,7 @@ class nccl_tests_table final : public table_format {
         continue;
       }
       figures = half(fitted(r.time() * 1e6, 7), fitted(r.algbw() / 1e9, 6), fitted(r.busbw() / 1e9, 6),
-                     request_->method.checks == 0 ? "N/A" : "0");
+                     r.validated ? "0" : "N/A");
       busbw_.push_back(r.busbw() / 1e9);
     }
     if (!when) return {};
@@ -149,7 +156,7 @@ class nccl_tests_table final : public table_format {
     return fmt::format(
         "# Out of bounds values : {} {}\n# Avg bus bandwidth    : {:g} \n#\n# Collective test concluded: "
         "{}\n\n",
-        wrong, wrong == 0 ? model::marked_unless(request_->method.checks != 0, "OK") : "FAILED",
+        wrong, wrong == 0 ? model::marked_unless(validated(t), "OK") : "FAILED",
         busbw.empty() ? 0 : stats::mean(busbw), program_name(t));
   }
 

@@ -15,7 +15,7 @@ class outputs {
   outputs(const plan::run_plan& cases, output_request request, bool on_terminal, std::FILE* stream = stdout)
       : plan_(&cases),
         request_(std::move(request)),
-        store_(cases.comparisons.size(), request_.benchmark.repetitions),
+        store_(cases.comparisons, request_.benchmark),
         files_(request_),
         terminal_(cases, request_, on_terminal, stream) {
     for (const plan::comparison& compared : cases.comparisons) {
@@ -32,7 +32,7 @@ class outputs {
       skipped.reason = facts.to_show(skipped.reason);
       tally_.add_skipped(std::move(skipped));
     }
-    files_.open(context, facts);
+    files_.open(context, facts, request_.validated() && plan::all_checked(plan_->comparisons));
     terminal_.start_tables(facts);
     terminal_.show_header(facts);
     terminal_.show_skipped(tally_.skipped());
@@ -67,7 +67,7 @@ class outputs {
     const std::lock_guard lock(mutex_);
     if (tally_.any_wrong() || !std::exchange(measured_in_cycle_, false)) return false;
     files_.end_cycle();
-    store_ = {plan_->comparisons.size(), request_.benchmark.repetitions};
+    store_ = {plan_->comparisons, request_.benchmark};
     ++cycle_;
     terminal_.start_tables(*facts_);
     return true;
@@ -104,7 +104,7 @@ class outputs {
   void describe(model::result& r, const plan::comparison& compared,
                 const plan::planned_contender& planned) const {
     r.key = compared.key(planned.runs->transport_name(), planned.label);
-    r.validated = request_.validated();
+    r.validated = request_.validated() && compared.collective->checked;
     r.reason = facts_->to_show(r.reason);
     r.name_slowest_group();
     if (request_.method.cycles != 1) r.cycle = cycle_;
@@ -120,7 +120,7 @@ class outputs {
     const plan::comparison& compared = plan_->comparisons[index];
     const plan::benchmark_flags& flags = request_.benchmark;
     const row_identity id{first_case_[index] + c, static_cast<int>(repetitions.size()) - 1,
-                          flags.repetitions};
+                          flags.repetitions_for(compared.calling.settings), compared.calling.settings.unit};
     model::result& r = repetitions.back();
     const bool retired_before = retired_[id.family];
     retired_[id.family] = r.ended != model::case_status::measured;
@@ -140,9 +140,9 @@ class outputs {
     terminal_.see(compared, r);
     r.by_rank = {};
     r.timeline = std::vector<timeline_span>();
-    if (flags.repetitions == 1 || !(flags.file_aggregates_only || flags.display_aggregates_only))
+    if (id.repetitions == 1 || !(flags.file_aggregates_only || flags.display_aggregates_only))
       forget_ranks(r);
-    if (flags.repetitions == 1 || id.repetition + 1 != flags.repetitions) return;
+    if (id.repetitions == 1 || id.repetition + 1 != id.repetitions) return;
     files_.add_aggregates(id, repetitions);
     for (model::result& each : repetitions) forget_ranks(each);
   }

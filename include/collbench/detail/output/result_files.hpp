@@ -14,7 +14,7 @@ class result_files {
  public:
   explicit result_files(const output_request& request) : request_(&request) {}
 
-  void open(const benchmark_context& context, const model::job_facts& facts) {
+  void open(const benchmark_context& context, const model::job_facts& facts, bool all_validated) {
     const auto sink_for = [&](const std::string& path, const std::string& format) -> std::unique_ptr<sink> {
       if (format == "json") return std::make_unique<json_sink>(path, context, facts, request_->method);
       return std::make_unique<text_sink>(path, format, context, facts);
@@ -22,7 +22,7 @@ class result_files {
     const plan::output_options& paths = request_->output;
     const plan::benchmark_flags& flags = request_->benchmark;
     // All files are claimed before the first is emptied.
-    if (!paths.samples_path.empty()) samples_.emplace(paths.samples_path, request_->validated());
+    if (!paths.samples_path.empty()) samples_.emplace(paths.samples_path, all_validated);
     if (!paths.csv_path.empty()) rows_.emplace(paths.csv_path);
     if (!paths.timeline_path.empty()) timeline_.emplace(paths.timeline_path);
     if (!flags.out.empty()) file_ = sink_for(flags.out, flags.out_format);
@@ -44,7 +44,8 @@ class result_files {
     const auto earlier_cycles = static_cast<long long>(std::max<std::size_t>(r.cycle, 1) - 1);
     if (samples_ && !wrong)
       samples_->add(r.key.full_name(), id.repetition + earlier_cycles * id.repetitions, r);
-    write(row, &r, wrong || !flags.file_aggregates_only, wrong || !flags.display_aggregates_only);
+    const bool always = wrong || id.repetitions == 1;
+    write(row, &r, always || !flags.file_aggregates_only, always || !flags.display_aggregates_only);
   }
 
   void add_aggregates(const row_identity& id, const std::vector<model::result>& repetitions) const {

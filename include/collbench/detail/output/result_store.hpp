@@ -2,6 +2,8 @@
 #pragma once
 
 #include <collbench/detail/output/conclusions.hpp>
+#include <collbench/detail/plan/comparison.hpp>
+#include <span>
 
 namespace collbench::detail::output {
 
@@ -10,7 +12,12 @@ using comparison_results = std::vector<std::vector<model::result>>;
 
 class result_store {
  public:
-  result_store(std::size_t comparisons, int repetitions) : all_(comparisons), repetitions_(repetitions) {}
+  result_store(std::span<const plan::comparison> comparisons, const plan::benchmark_flags& flags)
+      : all_(comparisons.size()) {
+    for (const plan::comparison& each : comparisons)
+      expected_ +=
+          static_cast<std::size_t>(repetitions_.emplace_back(flags.repetitions_for(each.calling.settings)));
+  }
 
   /// One repetition of a comparison, with a result for each contender.
   comparison_results& add(std::size_t index, std::vector<model::result> contenders) {
@@ -24,12 +31,12 @@ class result_store {
   [[nodiscard]] const comparison_results& of(std::size_t index) const { return all_[index]; }
 
   [[nodiscard]] bool is_complete(std::size_t index) const {
-    return !all_[index].empty() && std::cmp_greater_equal(all_[index][0].size(), repetitions_);
+    return !all_[index].empty() && std::cmp_greater_equal(all_[index][0].size(), repetitions_[index]);
   }
 
   /// Repetitions of comparisons.
   [[nodiscard]] std::size_t added() const { return added_; }
-  [[nodiscard]] std::size_t expected() const { return all_.size() * static_cast<std::size_t>(repetitions_); }
+  [[nodiscard]] std::size_t expected() const { return expected_; }
 
   [[nodiscard]] std::vector<model::sweep_curve> curves() const {
     std::map<std::string, std::vector<model::result>> sweeps;
@@ -48,7 +55,8 @@ class result_store {
 
  private:
   std::vector<comparison_results> all_;
-  int repetitions_;
+  std::vector<int> repetitions_;
+  std::size_t expected_ = 0;
   std::size_t added_ = 0;
 };
 

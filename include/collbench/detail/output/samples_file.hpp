@@ -21,7 +21,7 @@ class samples_file {
 
   void add(const std::string& name, long long repetition, const model::result& measured) {
     const std::string quoted = csv_text(name);
-    const std::string label = validated_ ? "" : concat(",", model::unchecked);
+    const std::string label = validated_ ? "" : concat(",", measured.validated ? "" : model::unchecked);
     for (std::size_t rank = 0; rank < measured.by_rank.size(); ++rank) {
       std::string lines;
       for (std::size_t sample = 0; const double time : measured.by_rank[rank]) {

@@ -46,8 +46,6 @@ class table_writer final : public table_format {
     return several_transports_ ? concat(m.runs->transport_name(), " ", m.label) : m.label;
   }
 
-  [[nodiscard]] bool shows_repetitions() const { return request_->benchmark.repetitions > 1; }
-
   static std::string title_of(const plan::comparison& compared, const std::string& contender) {
     std::vector<std::string> title{compared.subject()};
     if (compared.collective->rooted) title.push_back(concat("root ", compared.call.root));
@@ -70,8 +68,13 @@ class table_writer final : public table_format {
 
   std::string open(const plan::comparison& first) {
     std::vector<const plan::planned_contender*> contenders;
+    registry::run_settings settings;
+    shows_repetitions_ = false;
     for (std::size_t i = next_; i < comparisons_.size() && comparisons_[i].table == first.table; ++i) {
       for (const plan::planned_contender& m : comparisons_[i].contenders) contenders.push_back(&m);
+      settings.merge(comparisons_[i].calling.settings);
+      shows_repetitions_ =
+          shows_repetitions_ || request_->benchmark.repetitions_for(comparisons_[i].calling.settings) > 1;
     }
     const auto any = [&](auto differs) { return std::any_of(contenders.begin(), contenders.end(), differs); };
     several_transports_ = any([&](const plan::planned_contender* m) {
@@ -93,10 +96,11 @@ class table_writer final : public table_format {
       table_is.push_back(model::shown_in::with_ceiling);
     if (registry::traits_of(first.mode).computes) table_is.push_back(model::shown_in::overlap);
     if (several) table_is.push_back(model::shown_in::comparisons);
-    if (!request_->validated()) table_is.push_back(model::shown_in::unvalidated);
+    if (!request_->validated() || !first.collective->checked)
+      table_is.push_back(model::shown_in::unvalidated);
     if (any([](const plan::planned_contender* m) { return m->runs->transport.tells_choices; }))
       table_is.push_back(model::shown_in::with_choices);
-    figures_ = figure_columns(table_is);
+    figures_ = figure_columns(table_is, settings.unit);
     return concat("\n", title, "\n");
   }
 
@@ -108,7 +112,7 @@ class table_writer final : public table_format {
     if (request_->output.timestamps) columns.push_back({when, true, 20, 0});
     columns.push_back({size, false, 12, 0});
     if (label_width_ != 0) columns.push_back({label, true, label_width_});
-    if (shows_repetitions()) columns.push_back({repetition, false, 12, 0});
+    if (shows_repetitions_) columns.push_back({repetition, false, 12, 0});
     return columns;
   }
 
@@ -161,7 +165,8 @@ class table_writer final : public table_format {
         if (add_columns_for(found) || opens) text += heads();
       }
       const std::string label = label_of(compared.contenders[m]);
-      const bool each = shows_repetitions() && !request_->benchmark.display_aggregates_only &&
+      const bool each = request_->benchmark.repetitions_for(compared.calling.settings) > 1 &&
+                        !request_->benchmark.display_aggregates_only &&
                         overall.ended == model::case_status::measured;
       for (std::size_t i = 0; each && i < found[m].size(); ++i)
         text += line(found[m][i], label, concat(i + 1));
@@ -193,6 +198,7 @@ class table_writer final : public table_format {
   std::vector<table_row> rows_;
   std::size_t label_width_ = 0;  ///< 0 for a table with one contender.
   bool several_transports_ = false;
+  bool shows_repetitions_ = false;
   bool opened_ = false;
   bool unconverged_ = false;
 };

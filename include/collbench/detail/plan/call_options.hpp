@@ -3,6 +3,7 @@
 
 #include <array>
 #include <collbench/detail/plan/arrival.hpp>
+#include <collbench/detail/registry/benchmark_habits.hpp>
 #include <collbench/detail/registry/contender.hpp>
 #include <string>
 
@@ -24,6 +25,7 @@ struct call_options {
   over_ranks summary = over_ranks::max;
   bool starts_at_barrier = false;  ///< In latency mode, in place of an agreed instant.
   arrival_pattern arrival{};
+  registry::run_settings settings{};  ///< The sweep's own. They are no part of a case's name.
 
   /// What differs from the default, as it stands in a case's name.
   [[nodiscard]] std::vector<std::string> parts() const {

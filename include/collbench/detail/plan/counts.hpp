@@ -29,7 +29,7 @@ inline std::string sizes_that_round(const std::vector<std::size_t>& sizes) {
 inline std::vector<std::size_t> counts_for_sizes(const registry::collective_spec& collective, shape call,
                                                  std::vector<std::size_t> sizes,
                                                  std::vector<std::string>& notes) {
-  if (!collective.carries_data) return {0};
+  if (!collective.has_sizes) return {0};
   if (call.traffic != nullptr && !call.traffic->scales()) {
     require_whole_elements(call);
     return {1};
@@ -47,7 +47,7 @@ inline std::vector<std::size_t> counts_for_sizes(const registry::collective_spec
     call.count =
         collective.count(size, call.width(), call.traffic == nullptr ? call.ranks : call.traffic->blocks());
     const std::size_t bytes = collective.bytes(call);
-    if (bytes == 0) {
+    if (bytes == 0 && collective.checked) {
       empty.push_back(size);
     } else if (!seen.insert(bytes).second) {
       repeated.push_back(size);

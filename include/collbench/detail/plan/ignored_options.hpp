@@ -26,9 +26,9 @@ class ignored_options {
       require(&registry::collective_spec::reduces, {"op"}, "operator");
     if (asked_->types != std::vector{datatype::f32} && !asked_->types.empty())
       require(&registry::collective_spec::carries_data, {"datatype"}, "data");
-    require(&registry::collective_spec::carries_data,
-            {"sizes", "minbytes", "maxbytes", "stepbytes", "stepfactor", "counts", "buffers", "unalign",
-             "peak", "inputs"},
+    require(&registry::collective_spec::has_sizes,
+            {"sizes", "minbytes", "maxbytes", "stepbytes", "stepfactor"}, "data");
+    require(&registry::collective_spec::carries_data, {"counts", "buffers", "unalign", "peak", "inputs"},
             "data");
   }
 

@@ -23,8 +23,13 @@ struct benchmark_flags {
   std::string out_format = "json";
   int repetitions = 1;
   bool list = false;
+  bool dry_run = false;
   bool file_aggregates_only = false;
   bool display_aggregates_only = false;
+
+  [[nodiscard]] int repetitions_for(const registry::run_settings& own) const {
+    return own.repetitions == 0 || dry_run ? repetitions : own.repetitions;
+  }
 };
 
 inline constexpr int every_root = -1;

@@ -41,10 +41,15 @@ class planner {
   /// The algorithm that has each transport and label in a table.
   using label_owners = std::map<std::pair<std::string, std::string>, type_id>;
 
+  struct table_row {
+    std::vector<registry::contender_ptr> contenders;
+    registry::run_settings settings;
+  };
+
   /// Cases that differ only in size, transport and algorithm.
   struct table {
     comparison common;
-    std::map<std::size_t, std::vector<registry::contender_ptr>> contenders_by_count{};
+    std::map<std::size_t, table_row> rows_by_count{};
   };
 
   /// Goes through the traffic patterns, types, operators and roots.
@@ -75,6 +80,7 @@ class planner {
     if (asked_->placements.empty() && asked_->pairs_placements && common.collective->has_in_place)
       placements.push_back(placement::in);
     common.calling = calling_;
+    common.calling.settings = sweep.entry->habits.settings;
     for (const placement place : placements) {
       common.call.place = place;
       for (const registry::timing mode : or_else(asked_->modes, registry::timing::latency)) {
@@ -138,17 +144,18 @@ class planner {
     const auto [known, added] = table_of_.try_emplace(common.key("", "").name(), tables_.size());
     if (added) tables_.emplace_back(table{common}).common.table = known->second;
     for (const std::size_t count : counts) {
-      std::vector<registry::contender_ptr>& row = tables_[known->second].contenders_by_count[count];
-      row.insert(row.end(), contenders.begin(), contenders.end());
+      table_row& row = tables_[known->second].rows_by_count[count];
+      row.contenders.insert(row.contenders.end(), contenders.begin(), contenders.end());
+      row.settings.merge(common.calling.settings);
     }
   }
 
   /// One for each of the table's sizes.
   void add_comparisons(const table& t) {
     comparison common = t.common;
-    for (const auto& [count, row] : t.contenders_by_count) {
+    for (const auto& [count, row] : t.rows_by_count) {
       common.call.count = count;
-      for (const registry::contender_ptr& e : row) {
+      for (const registry::contender_ptr& e : row.contenders) {
         if (asked_->inputs.empty() && !common.inputs)
           common.inputs = default_inputs(*common.collective, common.call, e->tolerance(common.call) != 0);
         if (asked_->modes.empty() && e->transport.memory->pipelined_by_default)
@@ -156,9 +163,10 @@ class planner {
       }
     }
     label_owners owners;
-    for (const auto& [count, row] : t.contenders_by_count) {
+    for (const auto& [count, row] : t.rows_by_count) {
       common.call.count = count;
-      add_comparison(common, row, owners);
+      common.calling.settings = row.settings;
+      add_comparison(common, row.contenders, owners);
     }
   }
 

@@ -14,6 +14,11 @@ struct run_plan {
   std::size_t filtered_out = 0;                          ///< By --benchmark_filter.
 };
 
+inline bool all_checked(std::span<const comparison> comparisons) {
+  return std::all_of(comparisons.begin(), comparisons.end(),
+                     [](const comparison& c) { return c.collective->checked; });
+}
+
 inline model::skipped_case skip(const comparison& c, const planned_contender& planned, std::string reason) {
   return {.name = planned.full_name(),
           .family = concat(c.subject(), ", ", planned.runs->transport_name(), " ", planned.label,

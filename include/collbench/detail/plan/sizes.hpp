@@ -31,13 +31,27 @@ inline std::vector<std::size_t> expand(const registry::size_range& range) {
   return sizes;
 }
 
+/// Those that the program has listed. Google Benchmark's calls add to all others.
+inline std::vector<std::size_t> listed_sizes(const registry::registration& entry) {
+  std::vector<std::size_t> sizes = entry.sizes       ? *entry.sizes
+                                   : entry.has_range ? expand(entry.range)
+                                                     : std::vector<std::size_t>{};
+  sizes.insert(sizes.end(), entry.habits.sizes.begin(), entry.habits.sizes.end());
+  if (sizes.size() > registry::most_cases) throw too_many_cases();
+  if (entry.habits.sizes.empty()) return sizes;
+  std::sort(sizes.begin(), sizes.end());
+  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  return sizes;
+}
+
 inline std::vector<std::size_t> sizes_for(const registry::registration& entry, const selection_options& asked,
                                           std::vector<std::string>& notes) {
+  if (!entry.habits.mistake.empty())
+    throw usage_error(concat(entry.collective.name, ": ", entry.habits.mistake));
   if (!asked.sizes.empty()) return asked.sizes;
   const bool both_ends = asked.min_bytes && asked.max_bytes;
-  if (entry.sizes && !both_ends && !asked.step_bytes && !asked.step_factor) {
-    std::vector<std::size_t> sizes = *entry.sizes;
-    if (sizes.size() > registry::most_cases) throw too_many_cases();
+  if ((entry.sizes || !entry.habits.sizes.empty()) && !both_ends && !asked.step_bytes && !asked.step_factor) {
+    std::vector<std::size_t> sizes = listed_sizes(entry);
     std::erase_if(sizes, [&](std::size_t size) {
       return size < asked.min_bytes.value_or(0) || size > asked.max_bytes.value_or(size);
     });

@@ -1,6 +1,7 @@
 // What a program has registered. Filling it touches neither MPI nor CUDA.
 #pragma once
 
+#include <collbench/detail/registry/benchmark_habits.hpp>
 #include <collbench/detail/registry/contender.hpp>
 #include <collbench/detail/registry/input_source.hpp>
 #include <collbench/detail/registry/specification.hpp>
@@ -9,8 +10,6 @@
 #include <vector>
 
 namespace collbench::detail::registry {
-
-inline constexpr std::size_t most_cases = 100'000;
 
 /// From `first` up to `last`: multiplied by `factor` if that is above 1, or else raised by `step`.
 struct size_range {
@@ -48,6 +47,8 @@ struct registration {
   bool on_request = false;                          ///< Runs only when --transport names its transport.
   std::vector<input_source_ptr> inputs{};           ///< The program's own generators.
   std::vector<traffic_source> traffic{};
+  bool has_range = false;  ///< The program has set `range`.
+  benchmark_habits habits{};
 };
 
 using registration_list = std::vector<std::unique_ptr<registration>>;

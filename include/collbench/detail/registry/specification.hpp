@@ -2,6 +2,7 @@
 #pragma once
 
 #include <collbench/collective/all.hpp>
+#include <collbench/collective/any_code.hpp>
 #include <collbench/core/machine.hpp>
 #include <collbench/detail/util/type_id.hpp>
 #include <collbench/detail/util/units.hpp>
@@ -49,6 +50,8 @@ struct collective_spec {
   block_for division;
   bool has_in_place;
   bool carries_data;
+  bool checked;  ///< It has a right result, as all have but any_code.
+  bool has_sizes;
   int min_ranks;
   int legs;
   std::optional<datatype> type;  ///< Absent where the command line chooses.
@@ -84,7 +87,7 @@ struct collective_spec {
 
   /// nccl-tests' size: the largest buffer on any rank.
   [[nodiscard]] std::size_t bytes(const shape& s) const {
-    if (built_in)
+    if (built_in || !checked)
       return s.traffic == nullptr ? nominal_bytes(s)
                                   : s.traffic->largest_total(s.count, s.width()) * s.width();
     // A user's buffers() need not work for a case that is skipped.
@@ -134,6 +137,8 @@ collective_spec specify() {
                        .division = C::division,
                        .has_in_place = C::has_in_place,
                        .carries_data = C::carries_data,
+                       .checked = !std::derived_from<C, any_code>,
+                       .has_sizes = C::carries_data || std::derived_from<C, any_code>,
                        .min_ranks = C::min_ranks,
                        .legs = C::legs,
                        .type = {},

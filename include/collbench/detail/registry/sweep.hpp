@@ -1,6 +1,7 @@
 // How a program says what to measure.
 #pragma once
 
+#include <collbench/algorithm/fixture.hpp>
 #include <collbench/algorithm/function.hpp>
 #include <collbench/algorithm/library.hpp>
 #include <collbench/binding/inherit.hpp>
@@ -22,6 +23,7 @@ class sweep {
   /// Sizes from `first` up to `last`, each `factor` times the one before.
   sweep bytes(std::size_t first, std::size_t last, std::size_t factor = 2) {
     entry_->range = {.first = first, .last = last, .factor = factor, .step = 0};
+    entry_->has_range = true;
     return *this;
   }
 
@@ -100,6 +102,63 @@ class sweep {
     return algorithms(existing(std::move(name), std::move(function)));
   }
 
+  /// Adds `body(comm, bytes)`, which all ranks run. It may have set_up(comm, bytes) and tear_down(comm).
+  template <class F>
+    requires std::derived_from<C, any_code>
+  sweep code([[maybe_unused]] std::string name, [[maybe_unused]] F body) {
+    static_assert(detail::holds<detail::code_for<F, X>>,
+                  "collbench: code must be copyable and take (comm<Transport>&, std::size_t bytes); it may "
+                  "have the members "
+                  "set_up(comm<Transport>&, std::size_t bytes) and tear_down(comm<Transport>&)");
+    if constexpr (detail::code_for<F, X>) enter(detail::fixture<X, F>{std::move(name), std::move(body)});
+    return *this;
+  }
+
+  // Google Benchmark's calls, with its meanings. An argument is a size in bytes.
+
+  sweep* operator->() { return this; }
+
+  sweep Arg(std::int64_t size) {
+    entry_->habits.add(size);
+    return *this;
+  }
+
+  sweep Range(std::int64_t first, std::int64_t last) {
+    entry_->habits.add_range(first, last);
+    return *this;
+  }
+
+  /// For the calls of Range that follow.
+  sweep RangeMultiplier(int multiplier) {
+    if (entry_->habits.require(multiplier > 1, "RangeMultiplier() takes a number from 2 up"))
+      entry_->habits.multiplier = multiplier;
+    return *this;
+  }
+
+  sweep DenseRange(std::int64_t first, std::int64_t last, int step = 1) {
+    entry_->habits.add_dense_range(first, last, step);
+    return *this;
+  }
+
+  /// A template, so that this header needs none of Google Benchmark's.
+  template <detail::registry::time_unit TimeUnit>
+  sweep Unit(TimeUnit unit) {
+    entry_->habits.settings.unit = static_cast<int>(unit);
+    return *this;
+  }
+
+  sweep Repetitions(int n) {
+    if (entry_->habits.require(n > 0 && n <= 1'000'000, "Repetitions() takes a number from 1 to 1000000"))
+      entry_->habits.settings.repetitions = n;
+    return *this;
+  }
+
+  sweep MinTime(double seconds) {
+    if (entry_->habits.require(seconds > 0 && seconds < 1e9, "MinTime() takes a number of seconds above 0"))
+      entry_->habits.settings.min_seconds = seconds;
+    return *this;
+  }
+
  private:
   template <class Given>
   void enter(Given&& given) {
@@ -151,6 +210,8 @@ sweep<X, C> add_to(registration_list& entries) {
   require_right_hooks<X>();
   registration& entry = *entries.emplace_back(new registration{
       specify<C>(), &transport_spec_of<X>, {specify_topology<Topology>()}, {specify_binding<Binding>()}});
+  // As in Google Benchmark, code without arguments is one case.
+  if constexpr (std::derived_from<C, any_code>) entry.range = {.first = 0, .last = 0};
 #ifndef __OPTIMIZE__
   entry.optimised = false;
 #endif
@@ -177,6 +238,15 @@ struct no_sweep {
   no_sweep bytes(auto&&... /*sizes*/) { return {}; }
   no_sweep algorithms(auto&&... /*contenders*/) { return {}; }
   no_sweep traffic(auto&&... /*pattern*/) { return {}; }
+  no_sweep code(auto&&... /*body*/) { return {}; }
+  no_sweep* operator->() { return this; }
+  no_sweep Arg(auto... /*arguments*/) { return {}; }
+  no_sweep Range(auto... /*arguments*/) { return {}; }
+  no_sweep RangeMultiplier(auto... /*arguments*/) { return {}; }
+  no_sweep DenseRange(auto... /*arguments*/) { return {}; }
+  no_sweep Unit(auto... /*arguments*/) { return {}; }
+  no_sweep Repetitions(auto... /*arguments*/) { return {}; }
+  no_sweep MinTime(auto... /*arguments*/) { return {}; }
   no_sweep inputs(auto&&... /*generator*/) { return {}; }
   no_sweep algorithm(auto&&... /*function*/) { return {}; }
 };

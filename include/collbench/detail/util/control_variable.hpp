@@ -31,12 +31,13 @@ struct control_variable_info {
   std::array<char, 256> name{};
   MPI_Datatype type{};
   MPI_T_enum values{};
+  int scope = 0;
 
   [[nodiscard]] bool read(int index) {
     int length = static_cast<int>(name.size());
     int unused = 0;
     return MPI_T_cvar_get_info(index, name.data(), &length, &unused, &type, &values, nullptr, nullptr,
-                               &unused, &unused) == MPI_SUCCESS;
+                               &unused, &scope) == MPI_SUCCESS;
   }
 };
 
@@ -56,6 +57,10 @@ class control_variable {
   }
 
   [[nodiscard]] bool exists() const { return handle_ != MPI_T_CVAR_HANDLE_NULL; }
+
+  [[nodiscard]] bool writable() const {
+    return exists() && info_.scope != MPI_T_SCOPE_CONSTANT && info_.scope != MPI_T_SCOPE_READONLY;
+  }
 
   /// The value of any type, as text. Nothing if it cannot be read.
   [[nodiscard]] std::optional<std::string> value() const {

@@ -18,8 +18,9 @@ struct open_mpi_tuning {
 
   static std::vector<std::string> algorithms(std::string_view collective, bool /*with_variations*/) {
     std::vector<std::string> names;
-    for (const auto& [name, id] : control_variable(variable_name(collective)).choices()) {
-      if (id != 0) names.push_back(name);
+    const control_variable algorithm(variable_name(collective));
+    for (const auto& [name, id] : algorithm.choices()) {
+      if (id != 0 && algorithm.writable()) names.push_back(name);
     }
     return names;
   }
