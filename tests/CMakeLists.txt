@@ -109,12 +109,16 @@ endif()
 set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
 add_subdirectory(library_mocks)
 
+add_test(NAME package.pkg_config COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/pkg_config.sh" "${PROJECT_BINARY_DIR}"
+                                         "${MPI_CXX_COMPILER}")
+set_tests_properties(package.pkg_config PROPERTIES LABELS build SKIP_RETURN_CODE 77 ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
+
 # Open MPI 4 would otherwise wait two seconds after each job that fails on purpose.
 set(environment OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_mtl=^psm,psm2,ofi)
 
 # The libraries of Intel's networks sleep for 0.2 s when they are loaded, which is most of a launch. MPI_T loads even
 # the components that are excluded, so Debian's Open MPI 4 gets a folder of links to all the others.
-cmake_path(GET MPI_mpi_LIBRARY PARENT_PATH mpi_folder)
+get_filename_component(mpi_folder "${MPI_mpi_LIBRARY}" DIRECTORY)
 file(GLOB components "${mpi_folder}/openmpi3/mca_*.so")
 if(components)
   list(FILTER components EXCLUDE REGEX "_(psm2?|ofi)\\.so$")
@@ -168,6 +172,9 @@ foreach(how installed fetched)
                    -P "${CMAKE_CURRENT_SOURCE_DIR}/package/use_package.cmake")
   set_tests_properties(package.${how} PROPERTIES LABELS build)
 endforeach()
+
+add_test(NAME package.dependencies COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/dependencies.sh" "${MPI_CXX_COMPILER}")
+set_tests_properties(package.dependencies PROPERTIES LABELS build ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
 
 add_test(NAME package.paper COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/paper.sh" "${PROJECT_BINARY_DIR}")
 set_tests_properties(package.paper PROPERTIES LABELS build RUN_SERIAL TRUE SKIP_RETURN_CODE 77
