@@ -3,15 +3,12 @@
 
 #include <collbench/collbench.hpp>
 #include <cuda/atomic>
-#include <vector>
+
+#include "ipc_memory.cuh"
 
 inline constexpr int most_ranks = 8;
 inline constexpr int blocks = 8;
 inline constexpr int threads = 512;
-
-inline void require(cudaError_t result) {
-  if (result != cudaSuccess) throw collbench::error(cudaGetErrorString(result));
-}
 
 // One on each rank, followed by two copies of the vector that calls use in turn.
 struct mailbox {
@@ -47,34 +44,22 @@ __device__ inline void wait_for_all_ranks(const mailboxes& boxes, int rank, int 
 
 class shared_mailboxes {
  public:
-  shared_mailboxes(const collbench::group& ranks, std::size_t count) : ranks_(ranks) {
-    boxes.capacity = count;
-    mailbox*& mine = boxes.of[ranks.rank()];
-    require(cudaMalloc(&mine, sizeof(mailbox) + 2 * count * sizeof(float)));
-    require(cudaMemset(mine, 0, sizeof(mailbox)));
+  shared_mailboxes(const collbench::group& ranks, std::size_t count)
+      : memory_(ranks),
+        mine_(static_cast<mailbox*>(memory_.allocate(sizeof(mailbox) + 2 * count * sizeof(float)))) {
+    require(cudaMemset(mine_, 0, sizeof(mailbox)));
     require(cudaDeviceSynchronize());
-    cudaIpcMemHandle_t handle;
-    require(cudaIpcGetMemHandle(&handle, mine));
-    const std::vector<cudaIpcMemHandle_t> handles = ranks.all_gather(handle);
-    for (int peer = 0; peer < ranks.size(); ++peer) {
-      if (peer == ranks.rank()) continue;
-      require(cudaIpcOpenMemHandle(reinterpret_cast<void**>(&boxes.of[peer]), handles[peer],
-                                   cudaIpcMemLazyEnablePeerAccess));
-    }
+    ranks.barrier();
+    boxes.capacity = count;
+    for (int peer = 0; peer < ranks.size(); ++peer) boxes.of[peer] = memory_.on(peer, mine_);
   }
   shared_mailboxes(const shared_mailboxes&) = delete;
   shared_mailboxes& operator=(const shared_mailboxes&) = delete;
-
-  ~shared_mailboxes() {
-    for (int peer = 0; peer < ranks_.size(); ++peer) {
-      if (peer != ranks_.rank()) cudaIpcCloseMemHandle(boxes.of[peer]);
-    }
-    ranks_.barrier();
-    cudaFree(boxes.of[ranks_.rank()]);
-  }
+  ~shared_mailboxes() { memory_.release(mine_); }
 
   mailboxes boxes{};
 
  private:
-  const collbench::group& ranks_;
+  ipc_memory memory_;
+  mailbox* mine_;
 };

@@ -93,6 +93,19 @@ struct frozen_counter {
   }
 };
 
+/// NCCL's all-reduce, on buffers that the window must hold. It leaves its output alone if they lie outside.
+struct in_window {
+  static constexpr std::string_view name = "in_window";
+
+  void operator()(comm<nccl>& c, call<all_reduce<float>> a) const {
+    const nccl::handles handles = c.backend();
+    const auto [ranks, stream] = handles;
+    const std::size_t offset = handles.offset_of(a.out.data());
+    c.count("has_window", handles.window == nullptr ? 0 : 1);
+    if (offset < 1_GiB) ncclAllReduce(a.in.data(), a.out.data(), a.count, ncclFloat, ncclSum, ranks, stream);
+  }
+};
+
 /// No graph can hold a wait for its own stream.
 int reduce_and_wait(const float* in, float* out, std::size_t count, ncclComm_t ranks, cudaStream_t stream) {
   const int status = ncclAllReduce(in, out, count, ncclFloat, ncclSum, ranks, stream);
@@ -107,7 +120,7 @@ COLLBENCH(nccl, all_reduce<float>)
                 with_kernel("on_default_stream", launched::on_default_stream),
                 with_kernel("unjoined", launched::unjoined), with_kernel("joined", launched::joined),
                 with_kernel("invalidly", launched::invalidly))
-    .algorithms(frozen_counter{}, existing("waits", reduce_and_wait),
+    .algorithms(in_window{}, frozen_counter{}, existing("waits", reduce_and_wait),
                 existing("says_it_waits", reduce_and_wait).not_capturable())
     .algorithm("raw",
                [](const float* in, float* out, std::size_t count, ncclComm_t ranks, cudaStream_t stream) {

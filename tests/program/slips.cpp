@@ -5,6 +5,7 @@
 
 #include "../../examples/quantised.hpp"
 #include "support/fused_variants.hpp"
+#include "support/window_buffers.hpp"
 
 using namespace collbench;
 
@@ -170,7 +171,9 @@ COLLBENCH(mpi, summed)
                 written_as<summed>("spoils_100th", spoils_100th),
                 written_as<summed>("into_output", into_output<summed>),
                 written_as<summed>("into_scratch", into_scratch), quantised<std::int8_t>{},
-                quantised<std::int8_t, f16_scale>{"int8_f16_scale"});
+                quantised<std::int8_t, f16_scale>{"int8_f16_scale"})
+    .algorithms(support::reaches_over{}, support::enters_early, support::leaves_early,
+                support::ring_on<support::other_window>{}, support::ring_on<support::exclusive_window>{});
 COLLBENCH(mpi, largest).algorithms(written_as<largest>("into_output", into_output<largest>));
 COLLBENCH(mpi, all_reduce<std::uint64_t, op::max>)
     .algorithm("as_signed", [](const std::uint64_t* in, std::uint64_t* out, int count, MPI_Comm ranks) {

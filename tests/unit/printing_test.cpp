@@ -79,16 +79,17 @@ TEST_CASE("a comparison comes out as a table, JSON and CSV", "[printing]") {
   CHECK(row["time_unit"] == "ns");
   CHECK(row["verdict"] == "faster");
   const std::vector<std::string> lines = split(run.text("csv"), '\n');
-  CHECK(lines.at(0) ==
-        "name,collective,type,op,transport,algorithm,topology,binding,root,placement,mode,buffers,variations,"
-        "repetition_index,cycle,timestamp,real_time,time_unit,iterations,bytes,ranks,algbw,busbw,p50_lo,p50_"
-        "hi,mean,"
-        "p99,samples,converged,speedup,speedup_lo,speedup_hi,overlap,overlap_lo,overlap_hi,compute_time,"
-        "overlapped_time,ceiling,ceiling_share,baseline,verdict,chosen,ceiling_source,slowest_group,"
-        "error_message,label,slower_on_average,error_rms,error_max,\"messages_sent\",\"bytes_sent\"");
+  CHECK(
+      lines.at(0) ==
+      "name,collective,type,op,transport,algorithm,topology,binding,root,placement,mode,buffers,variations,"
+      "repetition_index,cycle,timestamp,real_time,time_unit,iterations,bytes,ranks,algbw,busbw,p50_lo,p50_"
+      "hi,mean,"
+      "p99,samples,converged,speedup,speedup_lo,speedup_hi,overlap,overlap_lo,overlap_hi,compute_time,"
+      "overlapped_time,ceiling,ceiling_share,baseline,verdict,chosen,ceiling_source,slowest_group,"
+      "error_message,label,slower_on_average,error_rms,error_max,allocator,\"messages_sent\",\"bytes_sent\"");
   CHECK_THAT(lines.at(2),
              has(R"("ring","world","inherit",,"out","latency","fresh",,0,,,1000,ns,16,4000,2,)") &&
-                 has(R"(,8,1,2,1.9,2.1,,,,,,,,"base","faster",,,,,,,,,,)"));
+                 has(R"(,8,1,2,1.9,2.1,,,,,,,,"base","faster",,,,,,,,,,,)"));
 }
 
 TEST_CASE("a user's counter reaches the terminal, the CSV and the JSON, and is read back", "[printing]") {
@@ -103,7 +104,7 @@ TEST_CASE("a user's counter reaches the terminal, the CSV and the JSON, and is r
   CHECK_THAT(run.text("terminal"), has("p99 µs  =sent, bytes   chosen\n") && has(" 4.00          12.5\n"));
   const std::string csv = run.text("csv");
   CHECK_THAT(csv,
-             has(",\"bytes_sent\",\"'=sent, bytes\"\n\"all_reduce/") && has("\"two\nlines\",,,,,,,,,,\n"));
+             has(",\"bytes_sent\",\"'=sent, bytes\"\n\"all_reduce/") && has("\"two\nlines\",,,,,,,,,,,\n"));
   CHECK(csv.ends_with(",,12.5\n"));
   CHECK(run.rows().at(1)["=sent, bytes"] == 12.5);
   const model::results_file file = model::results_file::read(run.folder / "json");

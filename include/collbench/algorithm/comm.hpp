@@ -6,6 +6,7 @@
 #include <collbench/core/group.hpp>
 #include <collbench/core/transport.hpp>
 #include <collbench/core/view.hpp>
+#include <collbench/memory/allocator.hpp>
 #include <span>
 #include <type_traits>
 
@@ -63,13 +64,14 @@ template <transport X>
 class comm {
  public:
   comm(X& link, const collbench::group& ranks, reduction op,
-       detail::call_recorder& recorder = detail::call_recorder::unread())
+       detail::call_recorder& recorder = detail::call_recorder::unread(), detail::allocator_ref supplier = {})
       : link_(&link),
         group_(&ranks),
         recorder_(&recorder),
         rank_(ranks.rank()),
         size_(ranks.size()),
-        op_(op) {}
+        op_(op),
+        supplier_(supplier) {}
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
@@ -93,6 +95,12 @@ class comm {
   [[nodiscard]] auto backend() const { return link_->backend(); }
   /// For `prepare`: the means to swap addresses and handles.
   [[nodiscard]] const collbench::group& group() const { return *group_; }
+
+  /// The allocator that the algorithm, or else its transport, names in `buffers_from`.
+  template <buffer_allocator A>
+  [[nodiscard]] A& allocator() const {
+    return supplier_.as<A>();
+  }
 
   /// Adds to a counter. A row has its mean for a timed call, on the rank where that is largest.
   template <class Number>
@@ -188,6 +196,7 @@ class comm {
   int rank_;
   int size_;
   reduction op_;
+  detail::allocator_ref supplier_;
   const int* members_ = nullptr;
 };
 

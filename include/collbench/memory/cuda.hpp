@@ -48,7 +48,7 @@ class cuda_memory final : public detail::memory_space {
   };
 
   explicit cuda_memory(const detail::memory_request& request)
-      : gpu_(detail::choose_gpu(request)), one_host_(request.hosts == 1), arena_(request.arena_from) {
+      : gpu_(detail::choose_gpu(request)), one_host_(request.hosts == 1) {
     upload(first_wrong_, std::as_bytes(std::span(&all_right, 1)));
   }
 
@@ -73,6 +73,8 @@ class cuda_memory final : public detail::memory_space {
     arena_.try_to_grow(detail::round_up(bytes + 1_MiB, 2_MiB));
     return arena_.data();
   }
+
+  void start_afresh(bool /*huge_pages*/) override { arena_ = {}; }
 
   void load(std::span<const std::byte> tables, std::span<const detail::segment> segments) override {
     upload(tables_, tables);

@@ -56,23 +56,9 @@ class cuda_stream {
   cudaStream_t stream_ = nullptr;
 };
 
-inline constexpr allocator cuda_allocator{.allocate =
-                                              [](std::size_t bytes) {
-                                                void* data = nullptr;
-                                                const cudaError_t result = cudaMalloc(&data, bytes);
-                                                if (result != cudaErrorMemoryAllocation)
-                                                  check_cuda(result, "cudaMalloc");
-                                                cudaGetLastError();
-                                                return data;
-                                              },
-                                          .release = [](void* data) { cudaFree(data); }};
-
 /// Device memory that only grows, and loses its contents when it does.
 class device_buffer {
  public:
-  explicit device_buffer(const allocator* source = nullptr)
-      : source_(source == nullptr ? cuda_allocator : *source), data_(nullptr, source_.release) {}
-
   [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_.get()); }
   [[nodiscard]] std::size_t size() const { return size_; }
 
@@ -80,7 +66,11 @@ class device_buffer {
   void try_to_grow(std::size_t bytes) {
     if (bytes <= size_) return;
     data_.reset();
-    data_.reset(source_.allocate(bytes));
+    void* data = nullptr;
+    const cudaError_t result = cudaMalloc(&data, bytes);
+    if (result != cudaErrorMemoryAllocation) check_cuda(result, "cudaMalloc");
+    cudaGetLastError();
+    data_.reset(data);
     size_ = data_ ? bytes : 0;
   }
 
@@ -90,8 +80,7 @@ class device_buffer {
   }
 
  private:
-  allocator source_;
-  std::unique_ptr<void, void (*)(void*)> data_;
+  std::unique_ptr<void, cudaError_t (*)(void*)> data_{nullptr, cudaFree};
   std::size_t size_ = 0;
 };
 

@@ -33,17 +33,10 @@ struct memory_traits {
   [[nodiscard]] constexpr bool on_gpu() const { return !gpu_api.empty(); }
 };
 
-/// A library's own way to get device memory, which it needs for registered buffers.
-struct allocator {
-  void* (*allocate)(std::size_t bytes);  ///< Null if there is no room.
-  void (*release)(void* data);
-};
-
 struct memory_request {
   const group& host;  ///< The ranks on this rank's host.
   int hosts = 1;
   bool share_gpus = false;
-  const allocator* arena_from = nullptr;
 };
 
 /// The memory that the harness allocates, fills and checks for one kind of transport.

@@ -15,6 +15,7 @@
 #include <collbench/transport/nccl/listener.hpp>
 #include <collbench/transport/nccl/registration.hpp>
 #include <collbench/transport/nccl/tuning.hpp>
+#include <utility>
 
 namespace collbench {
 
@@ -24,12 +25,25 @@ class nccl {
   static constexpr std::string_view name = "nccl";
   using memory = cuda_memory;
   using tuning = detail::nccl_tuning;
-  static constexpr detail::allocator own_allocator{detail::nccl_registration::allocate,
-                                                   detail::nccl_registration::release};
+  using registered_buffers_from = detail::nccl_allocator;
 
   struct handles {
     ncclComm_t comm;
     cudaStream_t stream;
+    /// Holds all of a call's buffers under -R 2. It is null otherwise, and where NCCL has made no window.
+    detail::nccl_window window = nullptr;
+    const std::byte* window_start = nullptr;
+
+    /// Where in the window a buffer lies, as NCCL's device API takes it.
+    [[nodiscard]] std::size_t offset_of(const void* buffer) const {
+      return static_cast<std::size_t>(static_cast<const std::byte*>(buffer) - window_start);
+    }
+
+    /// A structured binding gets the communicator and the stream.
+    template <std::size_t Index>
+    [[nodiscard]] auto get() const {
+      return std::get<Index>(std::pair(comm, stream));
+    }
   };
 
   nccl(const group& ranks, memory& space) : rank_(ranks.rank()), size_(ranks.size()) {
@@ -52,7 +66,7 @@ class nccl {
                           CUDART_VERSION / 1000, ".", CUDART_VERSION / 10 % 100);
   }
 
-  [[nodiscard]] handles backend() const { return {comm_, stream()}; }
+  [[nodiscard]] handles backend() const { return {comm_, stream(), window_, window_start_}; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   template <collective C>
@@ -78,7 +92,11 @@ class nccl {
   }
 
   std::shared_ptr<void> register_buffers(std::span<std::byte> buffers, buffer_registration how) {
-    return detail::nccl_registration::register_buffers(comm_, buffers, how);
+    std::shared_ptr<void> handle = detail::nccl_registration::register_buffers(comm_, buffers, how);
+    if (how != buffer_registration::window) return handle;
+    window_ = static_cast<detail::nccl_window>(handle.get());
+    window_start_ = buffers.data();
+    return {window_, [this, handle](void* /*window*/) { window_ = nullptr; }};
   }
 
   [[nodiscard]] detail::cuda_graph capture(const std::function<void()>& calls) const {
@@ -301,8 +319,17 @@ class nccl {
   bool has_block_collectives_ = detail::needs_nccl(28, 3, "all_to_all, gather and scatter").empty();
   detail::cuda_stream stream_;
   ncclComm_t comm_ = nullptr;
+  detail::nccl_window window_ = nullptr;
+  const std::byte* window_start_ = nullptr;
 };
 
 }  // namespace collbench
+
+template <>
+struct std::tuple_size<collbench::nccl::handles> : std::integral_constant<std::size_t, 2> {};
+
+template <std::size_t Index>
+struct std::tuple_element<Index, collbench::nccl::handles>
+    : std::tuple_element<Index, std::pair<ncclComm_t, cudaStream_t>> {};
 
 #endif  // COLLBENCH_HAS_CXX20

@@ -4,6 +4,8 @@
 
 #include <bit>
 #include <collbench/detail/measure/prepared_comparison.hpp>
+#include <collbench/detail/system/interruptions.hpp>
+#include <optional>
 
 namespace collbench::detail::measure {
 
@@ -41,6 +43,43 @@ class audit {
                    "be waiting for all its sends and receives"},
         holds(pattern) ? hold() : clock::duration{});
     return holds(pattern) ? took : std::max(took - seconds(hold()), 0.0);
+  }
+
+  /// Whether it may reach into its peers' buffers without their help.
+  [[nodiscard]] bool reaches_peers() const {
+    const plan::comparison& compared = prepared_->compared();
+    const registry::contender& c = *compared.contenders[contender_].runs;
+    const bool in_window = compared.calling.registered == buffer_registration::window && !c.is_native;
+    return compared.collective->carries_data && compared.call.ranks > 1 &&
+           (c.allocator(buffer_registration::none) != nullptr || in_window);
+  }
+
+  /// Two calls in which the ranks that are held back get their inputs only as they enter. In the second, the
+  /// others are paused again and again, so that they are still at work when those return and overwrite their
+  /// inputs. The first has no pauses, since they could delay an early access until it is in time.
+  void ownership(std::size_t pattern) {
+    const bool late = holds(pattern);
+    const bool on_gpu = prepared_->compared().contenders[contender_].runs->transport.memory->on_gpu();
+    for (const bool paused : {false, !late && !on_gpu}) {
+      if (late) prepared_->buffers().withhold_inputs(contender_);
+      const auto call = [&](registry::prepared_algorithm& runs, const registry::batch& one,
+                            const registry::call_loop& loop) {
+        std::optional<system::interruptions> pauses;
+        if (paused) pauses.emplace();
+        if (late) {
+          sleep_for(6 * hold());
+          prepared_->buffers().supply_inputs(contender_);
+        }
+        return runs.sample(one, loop);
+      };
+      prepared_->turn_of(
+          contender_,
+          {.loop = single(),
+           .buffers = validate::handover::at_once,
+           .remark = "; each rank's buffers were valid only during its own call, so it may be using "
+                     "a peer's before the peer has entered the call, or after it has returned"},
+          call);
+    }
   }
 
   /// The call of that `number`, from 0, in a series on the same buffers and inputs.

@@ -28,8 +28,8 @@ class case_conditions {
   std::string one_call() {
     allocate(1);
     if (attempt_->live(0)) audit_.without_graph();
-    passes([&] { attempt_->turn(0); });
-    return "";
+    if (!passes([&] { attempt_->turn(0); })) return "";
+    return respects_ownership() ? "" : ", ranks held back";
   }
 
   std::string every_way() {
@@ -45,6 +45,7 @@ class case_conditions {
     for (std::size_t i = 0; i < (carries_data ? 2 : audit_.patterns()); ++i) {
       if (!passes([&] { audit_.completion(2 * seed_ + i); })) return ", ranks held back";
     }
+    if (!respects_ownership()) return ", ranks held back";
     allocate(3);
     // Without data, only the order of arrivals can show a fault, so each rank is late once.
     for (int i = 0; i < (carries_data ? 1 : compared_->call.ranks); ++i) {
@@ -83,6 +84,13 @@ class case_conditions {
     if (attempt_->live(0)) turns();
     attempt_->settle_faults();
     return attempt_->live(0);
+  }
+
+  bool respects_ownership() {
+    return !audit_.reaches_peers() || passes([&] {
+      audit_.ownership(2 * seed_);
+      audit_.ownership(2 * seed_ + 1);
+    });
   }
 
   void turn_with_late_rank(int number) {

@@ -28,7 +28,9 @@ class changing_counts {
     if (!allocate() || !allocate()) return;
     job_->guard().enter(system::phase::prepare);
     registry::transport_instance& instance = *job_->transport_for(*ranks_, compared, 0);
-    const auto runs = compared.contenders[0].runs->prepare(instance, *ranks_->group, compared.call);
+    calls_.back().buffers.register_with(instance, 0);
+    const auto runs = compared.contenders[0].runs->prepare(instance, *ranks_->group, compared.call,
+                                                           attempt_->allocator_of(0));
     // An error must not run the destructor of the state, which is collective.
     job_->guard().or_end_job([&] {
       const int n = compared.call.ranks;

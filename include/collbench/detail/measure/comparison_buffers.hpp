@@ -1,4 +1,5 @@
-// The buffers that a comparison's contenders share on one rank: one workspace for each kind of memory.
+// The buffers that a comparison's contenders share on one rank: one workspace for each kind of memory
+// and each allocator.
 #pragma once
 
 #include <collbench/detail/measure/job.hpp>
@@ -28,38 +29,63 @@ class comparison_buffers {
     while (compared_->inputs && errors_.size() < shares_.size())
       errors_.emplace_back(compared_->contenders[errors_.size()].runs->tolerance(compared_->call));
     request.rank = participants_->group->rank();
-    std::vector<const memory_traits*> kinds;
+    request.symmetric = compared_->calling.registered == buffer_registration::window;
     for (const std::size_t m : live) {
       request.calls = validate::calls_per_sample(*compared_->collective, request, *kind_of(m));
-      add_once(kinds, kind_of(m));
+      request.symmetric = request.symmetric || supplier_of(m) != nullptr;
     }
     workspaces_.clear();
-    for (const memory_traits* kind : kinds) add_workspace(*kind, request, live);
+    for (const std::size_t m : live) add_contender(m, request, live);
 
     // No rank touches its pages before all are known to have room.
     const std::size_t stored = validate::stream_store::bytes_for(*compared_->collective, request);
-    std::string shortage = first_shortage([stored](memory_space& memory, validate::workspace& w) {
-      return w.end() + stored <= memory.capacity();
-    });
+    std::string shortage = first_shortage(stored);
     if (shortage.empty() && !live.empty()) shortage = add_streams(request, stored);
-    if (shortage.empty())
-      shortage =
-          first_shortage([](memory_space& memory, validate::workspace& w) { return w.allocate_in(memory); });
+    if (shortage.empty()) shortage = take_memory();
     return {request.calls, shortage};
   }
 
-  /// Registers contender `m`'s buffers with its transport, once, if the options ask for that. Collective.
+  /// Collective over the participants. Gives the allocators their memory back.
+  void release() {
+    registrations_.clear();
+    for (const auto& each : participants_->allocators) each->release();
+  }
+
+  /// Registers contender `m`'s buffers with its transport, once, if the options ask for that, together with
+  /// those of other cases that lie before them in the arena. Collective.
   void register_with(registry::transport_instance& instance, std::size_t m) {
     if (compared_->calling.registered == buffer_registration::none) return;
-    for (const auto& [known, handle] : registrations_) {
-      if (known == &instance) return;
+    for (const registration& known : registrations_) {
+      if (known.with == &instance && known.workspace == shares_[m].workspace) return;
     }
-    registrations_.emplace_back(&instance,
-                                instance.register_buffers(of(m).arena(), compared_->calling.registered));
+    const validate::workspace& w = of(m);
+    const std::span<std::byte> whole(w.arena().data() - (w.end() - w.bytes()), w.end());
+    registrations_.push_back(
+        {&instance, shares_[m].workspace, instance.register_buffers(whole, compared_->calling.registered)});
+  }
+
+  /// The allocator that contender `m` names; null if there is none, or if it has refused the group.
+  [[nodiscard]] allocator_instance* own_allocator(std::size_t m) const {
+    return participants_->allocator_for(
+        compared_->contenders[m].runs->allocator(compared_->calling.registered));
+  }
+
+  /// Where contender `m`'s buffers come from; null for ordinary memory. One that names no allocator shares
+  /// that of the others. If they name several, it takes no side.
+  [[nodiscard]] allocator_instance* supplier_of(std::size_t m) const {
+    if (allocator_instance* own = own_allocator(m)) return own;
+    allocator_instance* only = nullptr;
+    for (std::size_t other = 0; other < shares_.size(); ++other) {
+      allocator_instance* theirs = kind_of(other) == kind_of(m) ? own_allocator(other) : nullptr;
+      if (theirs == nullptr || theirs->spec().exclusive) continue;
+      if (only != nullptr && only != theirs) return nullptr;
+      only = theirs;
+    }
+    return only;
   }
 
   [[nodiscard]] const validate::workspace& of(std::size_t m) const {
-    return workspaces_[shares_[m].workspace].second;
+    return workspaces_[shares_[m].workspace].buffers;
   }
 
   registry::batch begin(std::size_t m) { return changeable(m).begin(shares_[m].layout); }
@@ -79,9 +105,11 @@ class comparison_buffers {
 
   void restore(std::size_t m) { changeable(m).restore(); }
   void resume(std::size_t m) { changeable(m).resume(); }
+  void withhold_inputs(std::size_t m) { changeable(m).withhold_inputs(); }
+  void supply_inputs(std::size_t m) { changeable(m).supply_inputs(); }
 
   void renew_inputs() {
-    for (auto& [kind, w] : workspaces_) w.renew();
+    for (placed_workspace& w : workspaces_) w.buffers.renew();
   }
 
  private:
@@ -91,28 +119,45 @@ class comparison_buffers {
     std::size_t layout = 0;
   };
 
+  struct placed_workspace {
+    const memory_traits* kind;
+    allocator_instance* supplier;  ///< Null for ordinary memory.
+    validate::workspace buffers;
+  };
+
+  struct registration {
+    const registry::transport_instance* with;
+    std::size_t workspace;
+    std::shared_ptr<void> handle;
+  };
+
   [[nodiscard]] const memory_traits* kind_of(std::size_t m) const {
     return compared_->contenders[m].runs->transport.memory;
   }
-  validate::workspace& changeable(std::size_t m) { return workspaces_[shares_[m].workspace].second; }
+  validate::workspace& changeable(std::size_t m) { return workspaces_[shares_[m].workspace].buffers; }
 
-  void add_workspace(const memory_traits& kind, const validate::workspace_request& request,
+  /// The workspaces of one kind of memory are laid out alike, for all the contenders on that kind. So none
+  /// has the better layout, and the memory can fill and check any of them without loading it anew.
+  void add_contender(std::size_t m, const validate::workspace_request& request,
                      const std::vector<std::size_t>& live) {
+    const memory_traits* kind = kind_of(m);
+    allocator_instance* supplier = supplier_of(m);
     std::vector<validate::buffer_needs> needs;
-    for (const std::size_t m : live) {
-      if (kind_of(m) != &kind) continue;
-      const registry::contender& c = *compared_->contenders[m].runs;
-      shares_[m] = {workspaces_.size(), needs.size()};
+    for (const std::size_t other : live) {
+      if (kind_of(other) != kind) continue;
+      if (other == m) shares_[m].layout = needs.size();
+      const registry::contender& c = *compared_->contenders[other].runs;
       needs.push_back({c.scratch_count(compared_->call), c.answers_in_input(compared_->call, request.rank),
                        c.tolerance(compared_->call)});
     }
-    validate::workspace& w = workspaces_
-                                 .emplace_back(&kind, validate::workspace(*compared_->collective, request,
-                                                                          needs, kind, job_->tables()))
-                                 .second;
-    if (compared_->calling.registered != buffer_registration::window) return;
-    const double longest = participants_->everyone->largest(static_cast<double>(w.bytes())).value;
-    w.pad_to(round_up(static_cast<std::size_t>(longest), validate::page_bytes));
+    std::size_t& number = shares_[m].workspace;
+    for (number = 0; number < workspaces_.size(); ++number) {
+      if (workspaces_[number].kind == kind && workspaces_[number].supplier == supplier) return;
+    }
+    workspaces_.push_back(
+        {kind, supplier, validate::workspace(*compared_->collective, request, needs, *kind, job_->tables())});
+    // The ordinary arena of an earlier case would take the allocator's room.
+    if (supplier != nullptr && supplier->held() == 0) job_->memory(kind).start_afresh(false);
   }
 
   /// Returns why the case cannot run on its inputs, on every rank.
@@ -131,15 +176,42 @@ class comparison_buffers {
       return shortage;
     const validate::case_streams streams =
         job_->streams().of(*compared_->collective, request, participants_->group.get());
-    for (auto& [kind, w] : workspaces_) w.use(streams);
+    for (placed_workspace& w : workspaces_) w.buffers.use(streams);
     return everyone.first_complaint(streams.refusal);
   }
 
-  std::string first_shortage(const std::function<bool(memory_space&, validate::workspace&)>& fits) {
+  static std::string no_room_in(const memory_traits& kind) {
+    return concat("the buffers do not fit in the free ", kind.name, " memory");
+  }
+
+  /// Beside the workspaces, each kind of memory must hold `stored` bytes.
+  [[nodiscard]] std::string first_shortage(std::size_t stored) const {
     std::string shortage;
-    for (auto& [kind, w] : workspaces_) {
-      if (!fits(job_->memory(kind), w))
-        shortage = concat("the buffers do not fit in the free ", kind->name, " memory");
+    for (const placed_workspace& w : workspaces_) {
+      std::size_t needed = stored;
+      std::size_t capacity = job_->memory(w.kind).capacity();
+      for (const placed_workspace& other : workspaces_) {
+        if (other.kind != w.kind) continue;
+        needed += other.buffers.end();
+        // A GPU's capacity follows what is free at the moment, and the host's does not.
+        if (other.supplier != nullptr && w.kind->on_gpu()) capacity += other.supplier->held();
+      }
+      if (needed > capacity) shortage = no_room_in(*w.kind);
+    }
+    return participants_->everyone->first_complaint(shortage);
+  }
+
+  std::string take_memory() {
+    std::string shortage;
+    for (auto& [kind, supplier, buffers] : workspaces_) {
+      memory_space& memory = job_->memory(kind);
+      if (supplier == nullptr) {
+        if (!buffers.allocate_in(memory)) shortage = no_room_in(*kind);
+      } else if (std::string reason = supplier->reserve(buffers.end()); !reason.empty()) {
+        shortage = std::move(reason);
+      } else if (!buffers.place_in(memory, supplier->arena())) {
+        shortage = no_room_in(*kind);
+      }
     }
     return participants_->everyone->first_complaint(shortage);
   }
@@ -149,8 +221,8 @@ class comparison_buffers {
   const plan::comparison* compared_;
   std::vector<share> shares_;
   std::vector<validate::error_tally> errors_;  ///< By contender, over all allocations.
-  std::vector<std::pair<const memory_traits*, validate::workspace>> workspaces_;
-  std::vector<std::pair<const registry::transport_instance*, std::shared_ptr<void>>> registrations_;
+  std::vector<placed_workspace> workspaces_;
+  std::vector<registration> registrations_;
 };
 
 }  // namespace collbench::detail::measure

@@ -60,13 +60,9 @@ class job {
   void open(const registry::transport_spec& transport, const settings& options) {
     if (!memories_.contains(transport.memory)) {
       guard_->enter(system::phase::connect);
-      const bool registers = method_->calling.registered != buffer_registration::none;
       control_.together([&] {
-        memories_[transport.memory] =
-            transport.open_memory({.host = control_.host(),
-                                   .hosts = control_.hosts(),
-                                   .share_gpus = method_->share_gpus,
-                                   .arena_from = registers ? transport.own_allocator : nullptr});
+        memories_[transport.memory] = transport.open_memory(
+            {.host = control_.host(), .hosts = control_.hosts(), .share_gpus = method_->share_gpus});
       });
     }
     control_.together([&] { transport.require_usable(options); });

@@ -1,6 +1,7 @@
 // The ranks that take part in a case, and what they keep from one case to the next.
 #pragma once
 
+#include <collbench/detail/measure/allocator_instance.hpp>
 #include <collbench/detail/measure/start_synchroniser.hpp>
 #include <collbench/detail/model/ceiling.hpp>
 #include <collbench/detail/registry/transport_instance.hpp>
@@ -23,13 +24,22 @@ struct participants {
     spans_hosts = everyone->largest(group_on_host->size() < group->size() ? 1 : 0).value != 0;
   }
 
+  /// Null unless the group has constructed it.
+  [[nodiscard]] allocator_instance* allocator_for(const registry::allocator_spec* spec) const {
+    for (const auto& known : allocators) {
+      if (&known->spec() == spec) return known.get();
+    }
+    return nullptr;
+  }
+
   std::string name;
   std::unique_ptr<system::communicator> everyone;  ///< All groups together, in world order.
   std::unique_ptr<system::communicator> group;
   std::unique_ptr<system::communicator> group_on_host;
   std::unique_ptr<system::core_probe> cores;
-  std::unique_ptr<start_synchroniser> start;  ///< Null until a case needs it.
-  bool spans_hosts = false;                   ///< Whether any of the groups does.
+  std::unique_ptr<start_synchroniser> start;                    ///< Null until a case needs it.
+  bool spans_hosts = false;                                     ///< Whether any of the groups does.
+  std::vector<std::unique_ptr<allocator_instance>> allocators;  ///< They outlive the transports.
   std::map<std::string, registry::transport_ptr> transports;
   std::map<std::string, model::ceiling> ceilings;
 };

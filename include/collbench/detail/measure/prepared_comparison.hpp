@@ -34,11 +34,13 @@ class prepared_comparison {
         buffers_(on, ranks, compared),
         states_(compared.contenders.size()) {
     for (std::size_t m = 0; m < states_.size(); ++m) {
+      if (live(m)) open_allocator(m);
       if (!live(m)) continue;
       const registry::contender& c = *compared.contenders[m].runs;
       states_[m].instance = on.transport_for(ranks, compared, m);
 
       on.guard().enter(system::phase::connect, m);
+      states_[m].instance->use_allocator(allocator_of(m));
       const case_request request =
           c.request_for(compared.collective->name, compared.call, compared.bytes() / compared.call.width(),
                         compared.calling.registered);
@@ -48,7 +50,11 @@ class prepared_comparison {
   }
   prepared_comparison(const prepared_comparison&) = delete;
   prepared_comparison& operator=(const prepared_comparison&) = delete;
-  ~prepared_comparison() { job_->guard().enter(system::phase::prepare); }
+  ~prepared_comparison() {
+    job_->guard().enter(system::phase::prepare);
+    states_.clear();
+    buffers_.release();
+  }
 
   [[nodiscard]] const plan::comparison& compared() const { return *compared_; }
   [[nodiscard]] const participants& ranks() const { return *participants_; }
@@ -57,7 +63,14 @@ class prepared_comparison {
   [[nodiscard]] std::vector<std::size_t> live_contenders() const { return statuses_.live_contenders(); }
   [[nodiscard]] status_table& statuses() { return statuses_; }
   [[nodiscard]] const comparison_buffers& buffers() const { return buffers_; }
+  [[nodiscard]] comparison_buffers& buffers() { return buffers_; }
   [[nodiscard]] driver& driver_of(std::size_t m) { return *states_[m].runs; }
+
+  /// The allocator that contender `m` names, if any.
+  [[nodiscard]] allocator_ref allocator_of(std::size_t m) const {
+    const allocator_instance* own = buffers_.own_allocator(m);
+    return own == nullptr ? allocator_ref{} : own->object();
+  }
 
   /// Sets up buffers for samples of at most `request.calls` calls, and returns how many they will make.
   /// If there is no room, all contenders are skipped.
@@ -230,14 +243,25 @@ class prepared_comparison {
     buffers_.restore(m);
   }
 
+  void open_allocator(std::size_t m) {
+    const registry::allocator_spec* spec =
+        compared_->contenders[m].runs->allocator(compared_->calling.registered);
+    if (spec == nullptr || participants_->allocator_for(spec) != nullptr) return;
+    job_->guard().enter(system::phase::connect, m);
+    const group& ranks = *participants_->group;
+    statuses_.retire(m, model::case_status::skipped,
+                     participants_->everyone->first_complaint(spec->refuses(ranks)));
+    if (live(m)) participants_->allocators.push_back(std::make_unique<allocator_instance>(*spec, ranks));
+  }
+
   void prepare(std::size_t m) {
     contender_state& s = states_[m];
     buffers_.register_with(*s.instance, m);
     if (s.runs) return;
     // What is there by now is not this contender's.
     memory_of(m).take_error();
-    s.runs = std::make_unique<driver>(
-        compared_->contenders[m].runs->prepare(*s.instance, *participants_->group, compared_->call));
+    s.runs = std::make_unique<driver>(compared_->contenders[m].runs->prepare(
+        *s.instance, *participants_->group, compared_->call, allocator_of(m)));
     statuses_.record_fault(m, device_watch::failed_call(memory_of(m)));
   }
 

@@ -67,6 +67,8 @@ class result_builder {
       if (everyone_->size() > 1) r.slowest_rank = stats::consistently_slowest(samples.slowest_rank);
       r.bound = seen.contenders[live[i]].bound;
       r.chosen = seen.contenders[live[i]].chosen;
+      if (const allocator_instance* supplier = prepared_->buffers().supplier_of(live[i]))
+        r.allocator = supplier->spec().name;
       r.overlap = seen.contenders[live[i]].overlap;
       r.cores = seen.cores;
       r.late_starts = seen.late_starts;

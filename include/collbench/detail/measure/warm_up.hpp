@@ -66,6 +66,7 @@ class warm_up {
       if (!called) prepared_->turn(m);
       prepared_->settle_faults();
       if (prepared_->live(m)) slowest = std::max(slowest, audit_completion(checks));
+      if (prepared_->live(m) && checks.reaches_peers()) audit_ownership(checks);
       prepared_->settle_faults();
     }
     turns_taken_ = blocks_->validates() ? 2 : all_called ? 1 : 0;
@@ -115,6 +116,16 @@ class warm_up {
     blocks_->seconds_per_round +=
         seconds_since(start) / static_cast<double>(turns) * (compared_->contenders.size() > 1 ? 2 : 1);
     return quickest;
+  }
+
+  /// Every pattern once. Whether a pause falls in the right place is chance, so quick calls get more turns.
+  void audit_ownership(audit& checks) {
+    const clock::time_point start = clock::now();
+    std::size_t turns = 0;
+    do {
+      checks.ownership(turns++);
+    } while (turns < checks.patterns() ||
+             (turns < 6 * checks.patterns() && blocks_->all_go_on(seconds_since(start) < 0.02)));
   }
 
   /// Returns whether that took a turn.

@@ -226,6 +226,12 @@ struct column_table {
                         [](of r) { return r.error_max ? error_figure(*r.error_max) : ""; }})};
   }
 
+  static std::vector<entry> of_the_memory() {
+    return {member_column("allocator", measured, [](auto& r) -> auto& { return r.allocator; })
+                .in_csv()
+                .shown({145, "allocator", 14, [](of r) { return r.allocator; }, shown_in::none, true})};
+  }
+
   static std::vector<entry> of_json_alone() {
     return {entry{"validated", measured, [](of r) { return field(r.validated); },
                   [](result& r, json v, json) { r.validated = v; }}
@@ -298,8 +304,8 @@ inline std::span<const result_column> result_columns() {
     for (const auto part :
          {column_table::of_the_case, column_table::of_the_time, column_table::of_the_speedup,
           column_table::of_the_overlap, column_table::of_the_ceiling, column_table::of_the_verdict,
-          column_table::of_the_error, column_table::of_json_alone, column_table::of_the_relay,
-          column_table::reserved_names}) {
+          column_table::of_the_error, column_table::of_the_memory, column_table::of_json_alone,
+          column_table::of_the_relay, column_table::reserved_names}) {
       for (const result_column& each : part()) all.push_back(each);
     }
     return all;

@@ -95,6 +95,7 @@ struct result {
   std::vector<timeline_span>
       timeline{};  ///< Rank by rank, if it was asked for. It is let go once it is written.
   bool timeline_is_of_queuing = false;  ///< On a GPU, a step returns once it is queued.
+  std::string allocator{};              ///< Whose memory the buffers were; empty for collbench's own.
 
   [[nodiscard]] double time() const { return estimate.time.median; }
   [[nodiscard]] double algbw() const { return static_cast<double>(bytes) / time(); }

@@ -38,7 +38,7 @@ struct check_series {
   /// The long series of calls are made directly, one by one, on buffers that are not registered.
   [[nodiscard]] call_options options_for(check_kind kind) const {
     if (kind == check_kind::changing_counts || kind == check_kind::many_calls)
-      return {.shift = common.calling.shift};
+      return {.registered = common.calling.registered, .shift = common.calling.shift};
     call_options calling = common.calling;
     if (kind == check_kind::graph) calling.replays = 1;
     return calling;

@@ -79,6 +79,18 @@ struct comparison {
     return true;
   }
 
+  [[nodiscard]] std::string refusal_of_allocator(const registry::contender& e) const {
+    const registry::allocator_spec* own = e.allocator(calling.registered);
+    const registry::allocator_spec* transports = e.transports_allocator(calling.registered);
+    if (own == nullptr) return {};
+    if (transports != nullptr && transports != own)
+      return concat("the algorithm needs buffers from ", own->name, ", and the transport from ",
+                    transports->name);
+    if (binding.memory != pages::inherited || binding.huge)
+      return concat("a binding of pages does not reach the allocator ", own->name);
+    return {};
+  }
+
   /// Why `e` cannot run this comparison; empty if it can.
   [[nodiscard]] std::string refusal(const registry::contender& e) const {
     if (call.ranks < collective->min_ranks) return concat("it needs ", collective->min_ranks, " ranks");
@@ -89,6 +101,7 @@ struct comparison {
       return concat(info(call.type).name, " cannot hold 1/", call.ranks, " in full precision");
     if ((binding.memory != pages::inherited || binding.huge) && e.transport.memory->on_gpu())
       return "a binding of pages is for host memory";
+    if (std::string reason = refusal_of_allocator(e); !reason.empty()) return reason;
     if (const std::size_t alignment = e.traits().alignment; !aligned_to(alignment, *e.transport.memory))
       return concat("the algorithm needs buffers that are aligned to ", alignment, " bytes");
     const std::size_t largest = bytes() / call.width();

@@ -43,6 +43,21 @@ class contender {
   [[nodiscard]] virtual std::size_t scratch_count(const shape& s) const = 0;
   [[nodiscard]] virtual algorithm_traits traits() const = 0;
 
+  /// What the algorithm names in `buffers_from`; null if it names none.
+  [[nodiscard]] virtual const allocator_spec* algorithms_allocator() const = 0;
+
+  [[nodiscard]] const allocator_spec* transports_allocator(buffer_registration registered) const {
+    const bool replaced =
+        registered != buffer_registration::none && transport.registered_allocator != nullptr;
+    return replaced ? transport.registered_allocator : transport.allocator;
+  }
+
+  /// Where its buffers must come from; null if any memory of the transport's kind will do.
+  [[nodiscard]] const allocator_spec* allocator(buffer_registration registered) const {
+    const allocator_spec* own = algorithms_allocator();
+    return own != nullptr ? own : transports_allocator(registered);
+  }
+
   /// The RMS error that it may have, over the RMS of the true result. It is 0 unless the algorithm is lossy.
   [[nodiscard]] double tolerance(const shape& s) const {
     const double stated = stated_tolerance(s);
@@ -59,8 +74,8 @@ class contender {
   [[nodiscard]] virtual std::string declines(transport_instance& connected,
                                              const case_request& request) const = 0;
   [[nodiscard]] virtual std::unique_ptr<prepared_algorithm> prepare(transport_instance& connected,
-                                                                    const group& ranks,
-                                                                    const shape& s) const = 0;
+                                                                    const group& ranks, const shape& s,
+                                                                    allocator_ref supplier) const = 0;
 
   /// The same with each "name=value" applied to its parameters.
   [[nodiscard]] virtual std::shared_ptr<contender> with(std::span<const std::string> parameters) const = 0;
@@ -139,6 +154,8 @@ class contender_for final : public contender {
 
   [[nodiscard]] algorithm_traits traits() const override { return traits_of_algorithm<X, C>(algorithm_); }
 
+  [[nodiscard]] const allocator_spec* algorithms_allocator() const override { return allocator_of<A>(); }
+
   [[nodiscard]] bool answers_in_input([[maybe_unused]] const shape& s,
                                       [[maybe_unused]] int rank) const override {
     if constexpr (may_answer_in_input<X, C>) {
@@ -154,12 +171,12 @@ class contender_for final : public contender {
     return {};
   }
 
-  [[nodiscard]] std::unique_ptr<prepared_algorithm> prepare([[maybe_unused]] transport_instance& connected,
-                                                            [[maybe_unused]] const group& ranks,
-                                                            [[maybe_unused]] const shape& s) const override {
+  [[nodiscard]] std::unique_ptr<prepared_algorithm> prepare(
+      [[maybe_unused]] transport_instance& connected, [[maybe_unused]] const group& ranks,
+      [[maybe_unused]] const shape& s, [[maybe_unused]] allocator_ref supplier) const override {
     if constexpr (runs) {
       return std::unique_ptr<prepared_algorithm>(
-          new prepared_algorithm_for<X, C, A>(algorithm_, instance_of(connected), ranks, s));
+          new prepared_algorithm_for<X, C, A>(algorithm_, instance_of(connected), ranks, s, supplier));
     } else {
       throw error(refusal(s, 0, buffer_registration::none));
     }

@@ -40,9 +40,7 @@ concept registers_buffers = requires(X& x, std::span<std::byte> memory, buffer_r
 };
 
 template <class X>
-concept has_own_allocator = requires {
-  { &X::own_allocator } -> std::convertible_to<const allocator*>;
-};
+concept uses_allocator = requires(X& x, typename X::buffers_from& allocator) { x.use_allocator(allocator); };
 
 template <class X, class C>
 concept may_decline = requires(X& x, const case_request& request) { std::string(x.declines(C{}, request)); };
@@ -145,9 +143,8 @@ void require_right_hooks() {
       "register_buffers must be std::shared_ptr<void> register_buffers(std::span<std::byte>, "
       "buffer_registration)",
       !COLLBENCH_HAS_FUNCTION(X, register_buffers) || registers_buffers<X>);
-  COLLBENCH_REQUIRE(
-      "own_allocator must be a static constexpr detail::allocator",
-      !requires { &X::own_allocator; } || has_own_allocator<X>);
+  COLLBENCH_REQUIRE("use_allocator must be void use_allocator(buffers_from&)",
+                    !COLLBENCH_HAS_FUNCTION(X, use_allocator) || uses_allocator<X>);
   COLLBENCH_REQUIRE(
       "tuning must have prefix, enable() and algorithms(collective, with_variations)",
       !requires { typename X::tuning; } || has_tuning<X>);

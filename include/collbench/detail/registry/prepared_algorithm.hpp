@@ -83,9 +83,10 @@ class prepared_algorithm {
 template <transport X, collective C, algorithm_for<X, C> A>
 class prepared_algorithm_for final : public prepared_algorithm {
  public:
-  prepared_algorithm_for(A algorithm, X& transport_instance, const group& ranks, const shape& s)
+  prepared_algorithm_for(A algorithm, X& transport_instance, const group& ranks, const shape& s,
+                         allocator_ref supplier)
       : algorithm_(std::move(algorithm)),
-        comm_(transport_instance, ranks, s.op, recorder),
+        comm_(transport_instance, ranks, s.op, recorder, supplier),
         shape_(s),
         state_(prepared_state(algorithm_, comm_, s)) {
     if constexpr (C::uneven) blocks_ = partitions(s, ranks.rank(), C::division);

@@ -1,6 +1,7 @@
 // A transport behind an interface without templates.
 #pragma once
 
+#include <collbench/detail/registry/allocator_spec.hpp>
 #include <collbench/detail/registry/hooks.hpp>
 #include <memory>
 #include <optional>
@@ -38,6 +39,9 @@ class transport_instance {
   /// Clears away what earlier contenders left in it.
   virtual void drop_leftovers() = 0;
 
+  /// Tells it which allocator supplies the buffers of the next case.
+  virtual void use_allocator(allocator_ref allocator) = 0;
+
   /// Registers memory with the library for as long as the result lives. Collective.
   virtual std::shared_ptr<void> register_buffers(std::span<std::byte> memory, buffer_registration how) = 0;
 
@@ -57,6 +61,13 @@ class transport_instance_for final : public transport_instance {
 
   void drop_leftovers() override {
     if constexpr (drops_leftovers<X>) instance.drop_leftovers();
+  }
+
+  void use_allocator([[maybe_unused]] allocator_ref allocator) override {
+    if constexpr (uses_allocator<X>) {
+      using own = typename X::buffers_from;
+      if (allocator.type == type_id_of<own>) instance.use_allocator(allocator.as<own>());
+    }
   }
 
   std::shared_ptr<void> register_buffers([[maybe_unused]] std::span<std::byte> memory,
@@ -91,7 +102,8 @@ struct transport_spec {
   bool captures;
   bool registers;
   bool tells_choices;
-  const allocator* own_allocator;
+  const allocator_spec* allocator;
+  const allocator_spec* registered_allocator;  ///< Takes the other's place under -R.
   std::unique_ptr<memory_space> (*open_memory)(const memory_request& request);
   std::string (*version)();
 
@@ -134,10 +146,8 @@ inline constexpr transport_spec transport_spec_of{
     .captures = captures_calls<X>,
     .registers = registers_buffers<X>,
     .tells_choices = tells_choices<X>,
-    .own_allocator = []() -> const allocator* {
-      if constexpr (has_own_allocator<X>) return &X::own_allocator;
-      return nullptr;
-    }(),
+    .allocator = allocator_of<X>(),
+    .registered_allocator = registered_allocator_of<X>(),
     .open_memory = [](const memory_request& request) -> std::unique_ptr<memory_space> {
       return std::make_unique<typename X::memory>(request);
     },

@@ -36,11 +36,17 @@ class arena_map {
     tables.select(request.call);
     const buffer_set_builder empty(traits.alignment, request.shift * width());
     buffer_set_builder slot = empty;
-    place_buffers(slot);
-    for (const operand& each : collective.operands)
-      place_further(slot, each.name, collective.elements(each.one, counts));
-    for (const further_output& each : collective.further_outputs)
-      place_further(slot, each.name, collective.elements(each.one, counts));
+    const layout room = request.symmetric ? largest_layout(collective) : counts;
+    place_buffers(slot, room);
+    const auto place_further = [&](const auto& each) {
+      const std::size_t count = collective.elements(each.one, counts);
+      const extent placed =
+          further.emplace_back(slot.place(count * width(), collective.elements(each.one, room) * width()));
+      further_names.push_back(each.name);
+      further_for_calls.push_back({static_cast<std::ptrdiff_t>(placed.begin - in.begin), count});
+    };
+    for (const operand& each : collective.operands) place_further(each);
+    for (const further_output& each : collective.further_outputs) place_further(each);
     stride = slot.size();
     if (request.buffers == buffer_use::rotating) {
       const std::size_t nominal =
@@ -72,22 +78,28 @@ class arena_map {
  private:
   [[nodiscard]] std::size_t width() const { return request_.call.width(); }
 
-  void place_buffers(buffer_set_builder& slot) {
-    if (!request_.call.in_place()) {
-      in = slot.place(counts.in * width());
-      out = slot.place(counts.out * width());
-      return;
+  /// The buffers of any rank fit in it. In place, it counts them from the start of the one buffer.
+  [[nodiscard]] layout largest_layout(const registry::collective_spec& collective) const {
+    const bool in_place = request_.call.in_place();
+    layout largest{};
+    for (int rank = 0; rank < request_.call.ranks; ++rank) {
+      const layout theirs = collective.buffers(request_.call, rank);
+      largest.in = std::max(largest.in, theirs.in + (in_place ? theirs.in_at : 0));
+      largest.out = std::max(largest.out, theirs.out + (in_place ? theirs.out_at : 0));
     }
-    const std::size_t begin =
-        slot.place(std::max(counts.in_at + counts.in, counts.out_at + counts.out) * width()).begin;
-    in = {begin + counts.in_at * width(), begin + (counts.in_at + counts.in) * width()};
-    out = {begin + counts.out_at * width(), begin + (counts.out_at + counts.out) * width()};
+    return largest;
   }
 
-  void place_further(buffer_set_builder& slot, std::string_view name, std::size_t count) {
-    const extent placed = further.emplace_back(slot.place(count * width()));
-    further_names.push_back(name);
-    further_for_calls.push_back({static_cast<std::ptrdiff_t>(placed.begin - in.begin), count});
+  void place_buffers(buffer_set_builder& slot, const layout& room) {
+    if (!request_.call.in_place()) {
+      in = slot.place(counts.in * width(), room.in * width());
+      out = slot.place(counts.out * width(), room.out * width());
+      return;
+    }
+    const std::size_t both = std::max(counts.in_at + counts.in, counts.out_at + counts.out);
+    const std::size_t begin = slot.place(both * width(), std::max(room.in, room.out) * width()).begin;
+    in = {begin + counts.in_at * width(), begin + (counts.in_at + counts.in) * width()};
+    out = {begin + counts.out_at * width(), begin + (counts.out_at + counts.out) * width()};
   }
 
   layer guards_of(const buffer_set_builder& slot) {

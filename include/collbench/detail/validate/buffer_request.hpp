@@ -32,6 +32,7 @@ struct workspace_request {
   std::size_t start = 0;  ///< The bytes of the arena, in whole pages, that are left to other workspaces.
   registry::input_source_ptr inputs{};
   std::uint64_t seed = 0;  ///< Of real-valued inputs.
+  bool symmetric = false;  ///< Each buffer has the same offset on all ranks, and the arenas one length.
 };
 
 /// What one contender of a comparison needs beyond the buffers that all share.

@@ -26,24 +26,28 @@ class buffer_set_builder {
   /// `shift` moves every buffer off its alignment.
   buffer_set_builder(std::size_t alignment, std::size_t shift) : alignment_(alignment), shift_(shift) {}
 
-  extent place(std::size_t bytes) {
-    if (bytes >= page_bytes) alignment_ = page_bytes;
-    const std::size_t begin = round_up(end_ + least_guard, alignment_) + shift_;
+  /// What follows lies where it would if the buffer had `room` bytes.
+  extent place(std::size_t bytes, std::size_t room = 0) {
+    room = std::max(room, bytes);
+    if (room >= page_bytes) alignment_ = page_bytes;
+    const std::size_t begin = round_up(end_of_room_ + least_guard, alignment_) + shift_;
     const std::size_t behind_last = guards_.empty() ? 0 : std::min(end_ + most_guard, begin);
     if (!guards_.empty()) guards_.back().end = behind_last;
     guards_.push_back({std::max(behind_last, begin - std::min(begin, most_guard)), begin});
     end_ = begin + bytes;
+    end_of_room_ = begin + room;
     guards_.push_back({end_, end_ + least_guard});
     return {begin, end_};
   }
 
   [[nodiscard]] const std::vector<extent>& guards() const { return guards_; }
-  [[nodiscard]] std::size_t size() const { return round_up(end_ + least_guard, alignment_); }
+  [[nodiscard]] std::size_t size() const { return round_up(end_of_room_ + least_guard, alignment_); }
 
  private:
   std::size_t alignment_;
   std::size_t shift_;
   std::size_t end_ = 0;
+  std::size_t end_of_room_ = 0;
   std::vector<extent> guards_;
 };
 

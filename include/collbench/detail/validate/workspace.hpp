@@ -31,7 +31,7 @@ class workspace {
       : request_(request),
         tables_(&tables),
         map_(collective, request, needs, traits, tables),
-        bytes_(map_.bytes),
+        bytes_(request.symmetric ? round_up(map_.bytes, page_bytes) : map_.bytes),
         salt_(request.salt),
         begun_(needs.size()) {}
 
@@ -42,18 +42,17 @@ class workspace {
 
   [[nodiscard]] std::span<std::byte> arena() const { return {arena_, bytes_}; }
 
-  /// Symmetric windows are equally long on all ranks.
-  void pad_to(std::size_t bytes) { bytes_ = std::max(bytes_, bytes); }
-
   /// For real-valued inputs, before allocate_in().
   void use(const case_streams& streams) { streams_.emplace(streams, request_.call); }
 
   /// Takes the memory and writes the buffers, so that no call meets an untouched page of them.
-  bool allocate_in(memory_space& memory) {
+  bool allocate_in(memory_space& memory) { return place_in(memory, memory.reserve(end())); }
+
+  /// The same in an arena of that kind of memory, which may be null for lack of room.
+  bool place_in(memory_space& memory, std::byte* arena) {
+    if (arena == nullptr) return false;
     memory_ = &memory;
-    arena_ = memory.reserve(end());
-    if (arena_ == nullptr) return false;
-    arena_ += request_.start;
+    arena_ = arena + request_.start;
     if (!resume()) return false;
     restore();
     return true;
@@ -82,6 +81,16 @@ class workspace {
     salt_ += static_cast<std::uint32_t>(map_.slots);
     write(over_slots(map_.contenders.front()));
   }
+
+  /// Gives the next sample's buffers other inputs than its own, until supply_inputs().
+  void withhold_inputs() {
+    pass p = over_slots(map_.contenders.front());
+    p.write_salt += 0x9e3779b1U;
+    write(p);
+  }
+
+  /// Also wipes out what has been written to the outputs meanwhile.
+  void supply_inputs() { write(over_slots(map_.contenders.front())); }
 
   registry::batch begin(std::size_t m) {
     const buffer_layout& l = map_.contenders[m];

@@ -2,17 +2,22 @@
 #pragma once
 
 #include <collbench/core/transport.hpp>
-#include <collbench/memory/space.hpp>
+#include <collbench/memory/allocator.hpp>
 #include <collbench/transport/nccl/handles.hpp>
 #include <memory>
 
 namespace collbench::detail {
 
-struct nccl_registration {
-  static std::string refusal(buffer_registration how) {
-    return how == buffer_registration::window ? needs_nccl(27, 3, "a symmetric window")
-                                              : needs_nccl(19, 1, "registering buffers");
-  }
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 27, 3)
+using nccl_window = ncclWindow_t;
+#else
+using nccl_window = void*;
+#endif
+
+struct nccl_allocator {
+  static constexpr std::string_view name = "ncclMemAlloc";
+
+  explicit nccl_allocator(const group& /*ranks*/) {}
 
   static void* allocate([[maybe_unused]] std::size_t bytes) {
     void* data = nullptr;
@@ -24,8 +29,15 @@ struct nccl_registration {
 
   static void release([[maybe_unused]] void* data) {
 #if NCCL_VERSION_CODE >= NCCL_VERSION(2, 19, 1)
-    ncclMemFree(data);
+    if (data != nullptr) ncclMemFree(data);
 #endif
+  }
+};
+
+struct nccl_registration {
+  static std::string refusal(buffer_registration how) {
+    return how == buffer_registration::window ? needs_nccl(27, 3, "a symmetric window")
+                                              : needs_nccl(19, 1, "registering buffers");
   }
 
   static std::shared_ptr<void> register_buffers([[maybe_unused]] ncclComm_t comm,
