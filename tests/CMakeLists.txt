@@ -78,7 +78,7 @@ target_compile_options(program_tests PRIVATE -fno-sanitize=all)
 if(COLLBENCH_SANITIZE)
   add_skipped_test(program.allocator "built with AddressSanitizer")
 endif()
-add_tests_of(program NEEDS data open_mpi two_hosts FILTER "$<$<BOOL:${COLLBENCH_SANITIZE}>:~[allocator]>"
+add_tests_of(program NEEDS data open_mpi two_hosts gdb FILTER "$<$<BOOL:${COLLBENCH_SANITIZE}>:~[allocator]>"
              PROPERTIES RUN_SERIAL TRUE)
 
 foreach(part UCX UCC)

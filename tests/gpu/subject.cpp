@@ -122,6 +122,7 @@ COLLBENCH(nccl, all_reduce<float>)
                 with_kernel("invalidly", launched::invalidly))
     .algorithms(in_window{}, frozen_counter{}, existing("waits", reduce_and_wait),
                 existing("says_it_waits", reduce_and_wait).not_capturable())
+    .algorithms(existing("like_nccl", ncclAllReduce).also_in_place())
     .algorithm("raw",
                [](const float* in, float* out, std::size_t count, ncclComm_t ranks, cudaStream_t stream) {
                  return ncclAllReduce(in, out, count, ncclFloat, ncclSum, ranks, stream);

@@ -1,4 +1,6 @@
 // A user's program with the slips that make an algorithm look faster than it is, for the tests to run.
+#include <unistd.h>
+
 #include <collbench/main.hpp>
 #include <collbench/transport/mpi.hpp>
 #include <functional>
@@ -157,6 +159,29 @@ struct half_scale {
 
 using largest = all_reduce<float, op::max>;
 
+/// A scan before which each rank does `mishap`, whose result is an error unless it is 0.
+auto scan_after(const char* name, int (*mishap)(int rank, int count)) {
+  return existing(
+      name, [mishap](const void* in, void* out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm ranks) {
+        int rank = 0;
+        MPI_Comm_rank(ranks, &rank);
+        const int code = mishap(rank, count);
+        return code != 0 ? code : MPI_Scan(in, out, count, type, op, ranks);
+      });
+}
+
+int abort_if(bool does) {
+  if (does) std::abort();
+  return 0;
+}
+
+bool heap_is_damaged = false;
+
+/// As an overflow does, it shows in a later contender or when the process ends.
+int damage_heap(int /*rank*/, int /*count*/) {
+  return std::exchange(heap_is_damaged, true) ? 0 : std::atexit([] { std::abort(); });
+}
+
 }  // namespace
 
 COLLBENCH(mpi, passed_on).algorithms(written_as<passed_on>("forgets_receive", forgets_receive));
@@ -181,4 +206,12 @@ COLLBENCH(mpi, all_reduce<std::uint64_t, op::max>)
     });
 COLLBENCH(mpi, support::residual_sum).algorithms(support::fused_variants());
 COLLBENCH(mpi, reduce_scatter<float>).algorithms(half_scale{});
+COLLBENCH(mpi, scan<int>)
+    .algorithms(
+        scan_after("fails_at_5", [](int, int count) { return count == 5 ? 42 : 0; }),
+        scan_after("rank_0_fails_at_5", [](int rank, int count) { return rank == 0 && count == 5 ? 42 : 0; }),
+        scan_after("aborts_at_5", [](int rank, int count) { return abort_if(rank == 1 && count == 5); }),
+        scan_after("hangs_at_5", [](int rank, int count) { return rank == 1 && count == 5 ? pause() : 0; }),
+        scan_after("damages", damage_heap),
+        scan_after("suffers", [](int, int) { return abort_if(heap_is_damaged); }));
 COLLBENCH_MAIN();

@@ -129,10 +129,35 @@ TEST_CASE("options narrow the checks, and each check has the command that repeat
   REQUIRE(planned[0].calls.size() == 5);
   CHECK_THAT(planned[0].command_for(planned[0].calls[2]), has(" --counts 5,9 -r 1"));
   CHECK(planned[0].command_for(planned[0].calls[0]) ==
-        "collbench broadcast --check-only --ranks 2 --transport mpi --algorithm native -d i8 --counts 5 -r 1 "
+        "collbench broadcast --check-only --ranks 2 --group-sizes 2 --conditions five_ways --transport mpi "
+        "--algorithm native -d i8 --counts 5 -r 1 "
         "--placement out --seed 4 -u 2");
   CHECK(planned_checks("bcast -r 1", 1, 2).at(0).calls.empty());
   CHECK_THROWS_WITH(planned_checks("bcast -r 2", 1, 2), has("root 2 is outside a group of 2"));
+}
+
+TEST_CASE("the command of any check plans that check and no other", "[planning]") {
+  const std::string collective = GENERATE("all_reduce", "bcast", "barrier", "all_to_all_v");
+  registry::registration_list entries;
+  enter<all_reduce<>>(entries);
+  enter<broadcast<>>(entries);
+  enter<barrier>(entries);
+  enter<all_to_all_v<>>(entries);
+  std::set<plan::check_kind> kinds;
+  for (const plan::check_series& series : planned_checks(collective + " --group-sizes 2,4", 4, 5, entries)) {
+    for (const plan::planned_check& check : series.calls) {
+      if (!kinds.insert(check.kind).second && check.call.count != 7) continue;
+      const std::string command = series.command_for(check);
+      CAPTURE(command);
+      const std::vector<plan::check_series> alone =
+          planned_checks(command.substr(command.find(' ') + 1), 4, 4, entries);
+      REQUIRE(alone.size() == 1);
+      REQUIRE(alone[0].calls.size() == 1);
+      CHECK(alone[0].command_for(alone[0].calls[0]) == command);
+    }
+  }
+  CHECK(kinds.contains(plan::check_kind::many_calls));
+  CHECK_THROWS_WITH(planned_checks("bcast --group-sizes 3", 2, 2), has("more than the job's 2 ranks"));
 }
 
 TEST_CASE("checks leave out groups that are too small, unless the world is", "[planning]") {

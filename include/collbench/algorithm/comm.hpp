@@ -176,6 +176,8 @@ class comm {
   }
 
  private:
+  friend detail::call_recorder& recorder_of(comm& c) { return *c.recorder_; }
+
   static constexpr bool has_stream = requires(X& x) { x.stream(); };
   static constexpr auto a_step = detail::timeline_span::kind::step;
 

@@ -1,9 +1,9 @@
 // An existing function on a library's own handles, as an algorithm.
 #pragma once
 
-#include <collbench/algorithm/comm.hpp>
-#include <functional>
-#include <limits>
+#include <collbench/algorithm/algorithm.hpp>
+#include <collbench/algorithm/condition.hpp>
+#include <collbench/algorithm/function_arguments.hpp>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -11,54 +11,61 @@
 namespace collbench {
 namespace detail {
 
-template <class Signature>
-struct third_parameter {
-  using type = std::size_t;
-};
-template <class R, class In, class Out, class Count, class... Rest>
-struct third_parameter<std::function<R(In, Out, Count, Rest...)>> {
-  using type = std::remove_cvref_t<Count>;
+/// All that is said about a function, whatever its type.
+struct function_settings {
+  struct requirement {
+    std::function<bool(const shape&)> met;
+    std::string refusal;
+  };
+
+  std::string name;
+  bool capturable = true;
+  std::size_t needs_alignment = 1;
+  bool works_in_place = false;
+  bool among_neighbours = false;  ///< Its collective runs on a graph.
+  double stated_tolerance = 0;
+  std::vector<requirement> requirements{};
 };
 
-/// The type in which `F` takes its count; a generic lambda gets a size_t.
-template <class F>
-auto count_parameter() {
-  if constexpr (requires(F f) { std::function(f); }) {
-    return typename third_parameter<decltype(std::function(std::declval<F>()))>::type{};
-  } else {
-    return std::size_t{};
-  }
-}
+/// The function takes the transport's handles as they are.
+struct same_handles {};
 
-/// Calls `f(arguments..., handles...)`, where the handles are an MPI_Comm, or a communicator and a stream.
-template <class F, class Handles, class... Arguments>
-auto call_with(F& f, Handles handles, Arguments... arguments) -> decltype(f(arguments..., handles)) {
-  return f(arguments..., handles);
-}
-template <class F, class Handles, class... Arguments>
-auto call_with(F& f, Handles handles, Arguments... arguments)
-    -> decltype(f(arguments..., handles.comm, handles.stream)) {
-  return f(arguments..., handles.comm, handles.stream);
-}
-
-template <class F, class X, class C, class... Root>
-concept takes_handles = requires(F& f, X& x, call<C> a, Root... root) {
-  call_with(f, x.backend(), a.out.data(), a.out.data(), count_parameter<F>(), root...);
+template <class Make, class X>
+struct handles_for {
+  using type = decltype(call_with(0, std::declval<Make&>(),
+                                  std::declval<typename handles_for<same_handles, X>::type&>()));
 };
+template <class X>
+struct handles_for<same_handles, X> {
+  using type = decltype(std::declval<comm<X>&>().backend());
+};
+
+template <class F, class Make, class X, class C>
+using signature_of = decltype(find_signature<F, X, C, typename handles_for<Make, X>::type>());
+
+template <class F, class Make, class X, class C>
+concept callable_on =
+    requires(X& x) { x.backend(); } && !std::same_as<signature_of<F, Make, X, C>, no_signature>;
 
 }  // namespace detail
 
-/// Wraps `f(in, out, count, handles...)`; a rooted collective passes its root after the count.
-/// A result other than zero, which is success in MPI, NCCL and CUDA alike, ends the job.
-template <std::copy_constructible F>
-class existing {
- public:
-  existing(std::string label, F function) : name(std::move(label)), function_(std::move(function)) {}
+/// Wraps a function with the signature of the transport's library, or `f(in, out, count, handles...)` with a
+/// root after the count. A result other than zero, which is success in MPI, NCCL and CUDA alike, fails the
+/// case.
+template <std::copy_constructible F, std::copy_constructible Make = detail::same_handles>
+class existing : public detail::function_settings {
+  static constexpr bool makes_handles = !std::same_as<Make, detail::same_handles>;
 
-  /// Says that the function also works when `in` and `out` lie in one buffer.
+ public:
+  static constexpr bool state_serves_smaller_counts = true;
+
+  existing(std::string label, F function, Make make = {})
+      : function_settings{.name = std::move(label)}, function_(std::move(function)), make_(std::move(make)) {}
+
+  /// Says that the function also works in place, as its signature expresses that.
   [[nodiscard]] existing also_in_place() const {
     existing copy = *this;
-    copy.in_place_ = true;
+    copy.works_in_place = true;
     return copy;
   }
 
@@ -79,52 +86,104 @@ class existing {
   /// Says that the function is lossy: its RMS error may be that share of the true result's RMS.
   [[nodiscard]] existing within(double share) const {
     existing copy = *this;
-    copy.tolerance_ = share;
+    copy.stated_tolerance = share;
     return copy;
   }
 
-  [[nodiscard]] double tolerance(const shape& /*s*/) const { return tolerance_; }
-
-  [[nodiscard]] std::string supports(const shape& s) const {
-    if (s.in_place() && !in_place_) return "the function was registered without also_in_place()";
-    if (std::cmp_greater(s.count, std::numeric_limits<count_type>::max()))
-      return "the count is beyond the function's count parameter";
-    return {};
+  /// Skips the cases that fail any of the conditions. Every rank must get the same answers.
+  template <class... Conditions>
+    requires(std::same_as<std::invoke_result_t<Conditions&, const shape&>, bool> && ...)
+  [[nodiscard]] existing only_if(Conditions... conditions) const {
+    existing copy = *this;
+    (copy.requirements.push_back({conditions, refusal_for(conditions)}), ...);
+    return copy;
   }
 
+  /// The function gets what `make` returns for the transport's handles, in their place. That is made before
+  /// each case, outside the clock, and destroyed after it.
+  template <std::copy_constructible Other>
+  [[nodiscard]] existing<F, Other> on(Other make) const {
+    existing<F, Other> copy(name, function_, std::move(make));
+    static_cast<function_settings&>(copy) = *this;
+    return copy;
+  }
+
+  [[nodiscard]] double tolerance(const shape& /*s*/) const { return stated_tolerance; }
+
+  [[nodiscard]] std::string supports(const shape& s) const {
+    for (const requirement& each : requirements) {
+      if (!each.met(s)) return each.refusal;
+    }
+    return s.in_place() && !works_in_place ? "the function was registered without also_in_place()" : "";
+  }
+
+  /// Why the function's parameters cannot express the case. `largest` counts the largest buffer's elements.
   template <transport X, collective C>
-    requires((C::rooted && detail::takes_handles<F, X, C, int>) ||
-             (!C::rooted && detail::takes_handles<F, X, C>))
-  void operator()(comm<X>& c, const call<C>& a) {
-    // Older C code takes its input without const. Validation catches a write to it.
-    auto* in = const_cast<decltype(a.out.data())>(a.in.data());
+  [[nodiscard]] static std::string signature_refusal(const shape& s, std::size_t largest) {
+    using signature = detail::signature_of<F, Make, X, C>;
+    if ((C::uneven ? largest : s.count) > detail::call_by<F, signature, C>::largest_count)
+      return "the count is beyond the function's count parameter";
+    return signature::refusal(s);
+  }
+
+  template <transport X>
+  auto prepare(comm<X>& c, const shape& /*s*/) {
+    caller_ = {.rank = c.rank(), .size = c.size()};
+    if constexpr (makes_handles) {
+      auto handles = handles_of(c);
+      return detail::call_with(0, make_, handles);
+    } else {
+      return detail::no_state{};
+    }
+  }
+
+  template <transport X, collective C, class Made>
+    requires detail::callable_on<F, Make, X, C>
+  void operator()(comm<X>& c, const call<C>& a, [[maybe_unused]] Made& made) {
+    if constexpr (makes_handles) {
+      call_on(made, c, a);
+    } else {
+      auto handles = handles_of(c);
+      call_on(handles, c, a);
+    }
+  }
+
+ private:
+  template <transport X>
+  [[nodiscard]] auto handles_of(const comm<X>& c) const {
+    if constexpr (requires { c.link().graph(); }) {
+      if (among_neighbours) return c.link().graph();
+    }
+    return c.backend();
+  }
+
+  template <class Condition>
+  static std::string refusal_for([[maybe_unused]] const Condition& test) {
+    if constexpr (std::same_as<Condition, detail::named_condition>) {
+      return detail::concat("the function needs ", test.needs);
+    } else {
+      return "a condition of only_if does not hold";
+    }
+  }
+
+  template <class Handles, transport X, collective C>
+  void call_on(Handles& handles, [[maybe_unused]] comm<X>& c, const call<C>& a) {
+    using signature = detail::signature_of<F, Make, X, C>;
     const auto invoke = [&] {
-      if constexpr (C::rooted) {
-        return detail::call_with(function_, c.backend(), in, a.out.data(), static_cast<count_type>(a.count),
-                                 a.root);
-      } else {
-        return detail::call_with(function_, c.backend(), in, a.out.data(), static_cast<count_type>(a.count));
-      }
+      return detail::call_by<F, signature, C>::make(function_, handles, signature::arguments(a, caller_));
     };
     using result = decltype(invoke());
     if constexpr (std::same_as<result, int> || std::is_enum_v<result>) {
-      if (const int code = static_cast<int>(invoke()); code != 0)
-        throw error(detail::concat(name, " returned error ", code));
+      // An exception would leave a group or a capture of NCCL's open.
+      if (const int code = static_cast<int>(invoke()); code != 0) recorder_of(c).returned_error = code;
     } else {
       invoke();
     }
   }
 
-  std::string name;
-  bool capturable = true;
-  std::size_t needs_alignment = 1;
-
- private:
-  using count_type = decltype(detail::count_parameter<F>());
-
   F function_;
-  bool in_place_ = false;
-  double tolerance_ = 0;
+  Make make_;
+  detail::function_caller caller_;
 };
 
 }  // namespace collbench

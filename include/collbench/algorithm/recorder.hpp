@@ -56,6 +56,7 @@ class call_recorder {
   messages sent;
   std::vector<timeline_span> spans;  ///< Their times count from the clock's epoch.
   std::size_t spans_left_out = 0;
+  int returned_error = 0;  ///< By an existing function. It stays until it is taken.
 
   /// For a comm that collbench did not make.
   static call_recorder& unread() {

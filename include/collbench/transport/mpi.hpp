@@ -11,6 +11,7 @@
 #include <collbench/memory/host.hpp>
 #include <collbench/transport/mpi/collectives.hpp>
 #include <collbench/transport/mpi/graph.hpp>
+#include <collbench/transport/mpi/signatures.hpp>
 #include <memory>
 
 // SimGrid's MPI has no tool interface.
@@ -37,6 +38,7 @@ class mpi_on {
  public:
   static constexpr std::string_view name = detail::name_on<family, Memory>::value;
   using memory = Memory;
+  using signatures = detail::mpi_signatures;
 
   explicit mpi_on(const group& ranks) : rank_(ranks.rank()), size_(ranks.size()) { duplicate(ranks); }
 
@@ -151,9 +153,7 @@ class mpi_on {
  private:
   static std::string refusal(const case_request& r, [[maybe_unused]] bool is_reduce) {
     const shape& s = r.call;
-    if (r.native() && s.op == reduction::avg) return "MPI has no avg";
-    if (r.native() && s.op != reduction::none && is_narrow_float(s.type))
-      return detail::concat("MPI cannot reduce ", info(s.type).name);
+    if (std::string lack = detail::mpi_lacks(s); r.native() && !lack.empty()) return lack;
     // MPI libraries multiply counts by ranks in int, and exchange counts bytes.
     if (MPI_VERSION < 4 && r.largest * (r.native() ? 1 : s.width()) > INT_MAX) {
       return detail::concat("the count is beyond int, and MPI ", MPI_VERSION, ".", MPI_SUBVERSION,

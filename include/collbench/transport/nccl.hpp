@@ -14,6 +14,7 @@
 #include <collbench/transport/nccl/handles.hpp>
 #include <collbench/transport/nccl/listener.hpp>
 #include <collbench/transport/nccl/registration.hpp>
+#include <collbench/transport/nccl/signatures.hpp>
 #include <collbench/transport/nccl/tuning.hpp>
 #include <utility>
 
@@ -25,6 +26,7 @@ class nccl {
   static constexpr std::string_view name = "nccl";
   using memory = cuda_memory;
   using tuning = detail::nccl_tuning;
+  using signatures = detail::nccl_signatures;
   using registered_buffers_from = detail::nccl_allocator;
 
   struct handles {
@@ -138,7 +140,7 @@ class nccl {
   template <element T, reduction_operator Op>
   void native(const call<all_reduce<T, Op>>& a) {
     detail::check_nccl(
-        ncclAllReduce(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), comm_, stream()),
+        ncclAllReduce(a.in.data(), a.out.data(), a.count, type(a), to_nccl(a.op), comm_, stream()),
         "ncclAllReduce");
   }
 
@@ -150,9 +152,9 @@ class nccl {
 
   template <element T, reduction_operator Op>
   void native(const call<reduce_scatter<T, Op>>& a) {
-    detail::check_nccl(ncclReduceScatter(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op),
-                                         comm_, stream()),
-                       "ncclReduceScatter");
+    detail::check_nccl(
+        ncclReduceScatter(a.in.data(), a.out.data(), a.count, type(a), to_nccl(a.op), comm_, stream()),
+        "ncclReduceScatter");
   }
 
   template <element T>
@@ -163,9 +165,9 @@ class nccl {
 
   template <element T, reduction_operator Op>
   void native(const call<reduce<T, Op>>& a) {
-    detail::check_nccl(ncclReduce(a.in.data(), a.out.data(), a.count, type(a), detail::to_nccl(a.op), a.root,
-                                  comm_, stream()),
-                       "ncclReduce");
+    detail::check_nccl(
+        ncclReduce(a.in.data(), a.out.data(), a.count, type(a), to_nccl(a.op), a.root, comm_, stream()),
+        "ncclReduce");
   }
 
   template <element T>
@@ -243,9 +245,7 @@ class nccl {
  private:
   static std::string native_refusal(const shape& s, bool is_all_to_all) {
     if (is_all_to_all && s.in_place()) return "NCCL has no all_to_all in place";
-    if (s.op == reduction::none) return {};
-    if (detail::is_16_bit_integer(s.type)) return detail::concat("NCCL cannot reduce ", info(s.type).name);
-    return detail::is_8_bit_float(s.type) ? detail::needs_nccl(24, 3, "reducing 8-bit floats") : "";
+    return detail::nccl_lacks(s);
   }
 
   /// Why the vendor's algorithm cannot run here. Only a call tells: NCCL fails it on every rank while
@@ -310,7 +310,7 @@ class nccl {
 
   template <collective C>
   static ncclDataType_t type(const call<C>& a) {
-    return detail::to_nccl(a.out.type(), a.op);
+    return to_nccl(a.out.type(), a.op);
   }
 
   int rank_;

@@ -44,6 +44,7 @@ inline void derive_options(plan::options& o) {
   asked.pairs_placements = o.output.nccl_tests_format;
   o.method.keeps_samples = !o.output.samples_path.empty();
   o.method.records_timeline = !o.output.timeline_path.empty();
+  if (o.launch.debugged >= 0) o.method.timeout = 0;
   if (o.method.cycles == 0) o.output.timestamps = true;
 }
 

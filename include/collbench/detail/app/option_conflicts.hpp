@@ -12,6 +12,8 @@ inline void refuse_contradictions(const plan::options& o) {
     throw usage_error("give either --sizes or -b, -e, -f and -i");
   if (!asked.counts.empty() && !o.method.check_only)
     throw usage_error("--counts belongs to --check-only; time sizes with --sizes");
+  if (!o.method.check_only)
+    plan::refuse_if_given(o.arguments, {"group-sizes", "conditions"}, "it belongs to --check-only");
   if (o.method.check_only && o.method.checks == 0)
     throw usage_error("--check-only with -c 0 would check nothing");
   if (o.method.check_only &&
@@ -44,6 +46,7 @@ inline void refuse_misused_launches(const plan::options& o) {
       o.benchmark.format != "console" || o.benchmark.out_format != "json")
     throw usage_error("--launches writes JSON only: --benchmark_out=FILE, or --out DIR for every launch's");
   plan::refuse_if_given(o.arguments, {"timeline"}, "a timeline is of one launch, so leave out --launches");
+  if (o.launch.debugged >= 0) throw usage_error("--debug is for one launch, so leave out --launches");
   if (o.method.check_only) throw usage_error("--check-only times nothing, so once is enough");
   if (o.method.cycles == 0 || o.benchmark.list)
     throw usage_error("--launches does not go with -N 0, which never ends, or with --benchmark_list_tests");
@@ -52,6 +55,11 @@ inline void refuse_misused_launches(const plan::options& o) {
 /// Options that only the selected collectives make idle are refused in plan/ignored_options.hpp.
 inline void refuse_overridden_options(const plan::options& o) {
   if (o.method.samples != 0) plan::refuse_if_given(o.arguments, {"budget"}, "the number of samples is fixed");
+  if (o.launch.debugged < 0) {
+    plan::refuse_if_given(o.arguments, {"debugger"}, "--debug names no rank for it");
+  } else {
+    plan::refuse_if_given(o.arguments, {"timeout"}, "under --debug, the ranks wait for ever");
+  }
   if (!o.method.check_only) return;
   plan::refuse_if_given(o.arguments, {"sizes", "minbytes", "maxbytes", "stepbytes", "stepfactor"},
                         "--check-only tries counts of elements, which --counts names");

@@ -1,7 +1,9 @@
 // From a command line to an exit status.
 #pragma once
 
+#include <collbench/detail/app/check_launches.hpp>
 #include <collbench/detail/app/command_line.hpp>
+#include <collbench/detail/app/debug_launch.hpp>
 #include <collbench/detail/app/device_before_mpi.hpp>
 #include <collbench/detail/app/entry.hpp>
 #include <collbench/detail/app/launches/repeated_command.hpp>
@@ -38,11 +40,15 @@ inline exit_status run_on_ranks(const std::vector<std::string>& argv, plan::opti
     control.together([&] {
       if (!refusal.empty()) throw usage_error(refusal);
       if (o.help.empty()) require_world_as_asked(o, control.world().size());
+      if (o.launch.debugged >= control.world().size())
+        throw usage_error(
+            concat("--debug: there is no rank ", o.launch.debugged, " among ", control.world().size()));
     });
     if (!o.help.empty()) {
       if (control.world().leads()) std::fputs(o.help.c_str(), stdout);
       return exit_status::ok;
     }
+    if (o.launch.debugged == control.world().rank()) system::wait_for_debugger(o.launch.debugged);
     return o.method.check_only ? run_checks(on, registry::registrations(), o, true).status
                                : run_sweeps(on, registry::registrations(), o, launcher.has_value());
   } catch (const usage_error& e) {
@@ -64,6 +70,19 @@ inline exit_status run_launches(const plan::options& o) {
   return launch_repeatedly(o);
 }
 
+/// Without a result, this process is the one rank itself.
+inline std::optional<exit_status> start_ranks(const plan::options& o) {
+  if (o.launch.relaunched) return std::nullopt;
+  if (o.launch.debugged >= 0) return run_with_debugger(o);
+  const bool several = o.launch.total_ranks() > 1;
+  const bool traced = system::is_traced();
+  if (several && traced)
+    system::complain("this process only starts the ranks; --debug RANK puts one of them under a debugger");
+  if (o.method.check_only && (several || (o.launch.ranks == 1 && !traced))) return check_in_launches(o);
+  if (several) system::become_launcher(launch_request_of(o));
+  return std::nullopt;
+}
+
 // NOLINTNEXTLINE(misc-definitions-in-headers): as in entry_definitions.hpp
 COLLBENCH_ENTRY exit_status run_program(const std::vector<std::string>& argv, std::string_view further_help) {
   static bool has_run = false;
@@ -77,6 +96,8 @@ COLLBENCH_ENTRY exit_status run_program(const std::vector<std::string>& argv, st
     o = parse_command_line(registry::registrations(), argv, further_help);
     if (o.launch.launches != 0 && has_peers)
       throw usage_error("--launches starts the ranks itself; run it without a launcher, with --ranks");
+    if (has_peers && !o.launch.relaunched)
+      plan::refuse_if_given(o.arguments, {"debugger"}, "under a launcher, you attach the debugger yourself");
   } catch (const usage_error& e) {
     // Ranks first find each other, so that one of them speaks for all.
     if (!has_peers) throw;
@@ -88,7 +109,7 @@ COLLBENCH_ENTRY exit_status run_program(const std::vector<std::string>& argv, st
       return exit_status::ok;
     }
     if (o.launch.launches != 0) return run_launches(o);
-    if (!o.launch.relaunched && o.launch.total_ranks() > 1) start_ranks(o);
+    if (const std::optional<exit_status> status = start_ranks(o)) return *status;
   }
   return run_on_ranks(argv, o, refusal, launcher);
 }

@@ -4,6 +4,7 @@
 #include <collbench/detail/app/benchmark_bridge.hpp>
 #include <collbench/detail/app/plan_on_ranks.hpp>
 #include <collbench/detail/measure/survey.hpp>
+#include <collbench/detail/plan/repeat_command.hpp>
 #include <collbench/detail/system/terminal.hpp>
 
 namespace collbench::detail::app {
@@ -42,8 +43,13 @@ inline exit_status run_sweeps(measure::job& on, const registry::registration_lis
   }
 
   output::outputs out(cases, {o.method, o.output, o.benchmark}, on_terminal);
+  const auto advise = [&](const std::string& failure) {
+    if (!failure.empty()) std::fputs(plan::repeat_advice(o, world.size(), cases, failure).c_str(), stderr);
+  };
   const auto save = [&](exit_status status, const std::string& reason) {
-    if (world.leads()) out.abandon(status, reason);
+    if (!world.leads()) return;
+    out.abandon(status, reason);
+    advise(reason);
   };
   return on.watched(save, [&] {
     model::job_facts facts = measure::survey(on, o, contenders, !o.benchmark.list);
@@ -53,6 +59,7 @@ inline exit_status run_sweeps(measure::job& on, const registry::registration_lis
     if (!world.leads()) return ranks.serve();
     const exit_status status = on.guard().or_end_job(
         [&] { return benchmark_bridge(cases, o, facts, ranks, out, on.guard()).run(); });
+    advise(out.first_wrong());
     ranks.dismiss(status);
     return status;
   });

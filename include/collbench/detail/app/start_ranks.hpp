@@ -3,18 +3,37 @@
 
 #include <collbench/detail/app/command_line.hpp>
 #include <collbench/detail/system/launch_command.hpp>
+#include <collbench/detail/system/notes_folder.hpp>
 #include <collbench/detail/util/shell.hpp>
 
 namespace collbench::detail::app {
 
-/// This process becomes the launcher, and each rank gets the same arguments.
-[[noreturn]] inline void start_ranks(const plan::options& o) {
+/// Each rank gets the same arguments.
+inline system::launch_request launch_request_of(const plan::options& o) {
   std::vector<std::string> arguments(o.command.begin() + 1, o.command.end());
   arguments.emplace_back(plan::relaunch_mark);
-  system::become_launcher({.ranks = o.launch.total_ranks(),
-                           .unbound = o.launch.unbound,
-                           .launcher = o.launch.launcher,
-                           .arguments = arguments});
+  return {.ranks = o.launch.total_ranks(),
+          .unbound = o.launch.unbound,
+          .launcher = o.launch.launcher,
+          .arguments = arguments};
+}
+
+/// For a process that stays, and reads the ranks' notes. One rank needs no launcher.
+inline system::command ranks_command(const plan::options& o, const system::notes_folder& notes) {
+  const system::launch_request request = launch_request_of(o);
+  system::command c{request.arguments};
+  c.words.insert(c.words.begin(), std::filesystem::read_symlink("/proc/self/exe"));
+  if (request.ranks > 1) c = system::command_for(request);
+  c.environment.emplace_back(system::notes_folder::variable, notes.path());
+  return c;
+}
+
+/// Of a launch that a child_runner has made with `c`.
+inline exit_status status_of_launch(const system::command& c, const system::ended_child& ended) {
+  if (ended.interrupted || ended.timed_out) return exit_status::failed;
+  if (ended.status == system::not_started)
+    throw usage_error(concat(c.words[0], " did not start the ranks; name the launcher with --launcher"));
+  return static_cast<exit_status>(ended.status);
 }
 
 /// The same command with one rank for each GPU.

@@ -68,7 +68,11 @@ inline void describe_selection(option_table& table, plan::options& target) {
       {"check-only", "", "Time nothing; try awkward counts, roots and group sizes",
        [](plan::options& o, text) { o.method.check_only = true; }},
       {"counts", "LIST", "The element counts for --check-only",
-       [](plan::options& o, text v) { add_once(o.selection.counts, parse_size(v)); }}});
+       [](plan::options& o, text v) { add_once(o.selection.counts, parse_size(v)); }},
+      {"group-sizes", "LIST", "The numbers of ranks for --check-only [1 to all]",
+       [](plan::options& o, text v) { add_once(o.selection.group_sizes, parse_int(v, 1)); }},
+      {"conditions", "LIST", "The ways in which --check-only calls: five_ways, single_call, large_count, ... [all]",
+       [](plan::options& o, text v) { add_once(o.selection.conditions, index_of_name("condition", v, plan::check_kind_names)); }}});
   describe(table, target, "Sizes [8 to 64M, doubling]", {
       {"b,minbytes", "SIZE", "The first size",
        [](plan::options& o, text v) { o.selection.min_bytes = parse_size(v); }},
@@ -176,6 +180,10 @@ inline void describe_output_and_launch(option_table& table, plan::options& targe
       {"launcher", "PATH", "The mpiexec to use [the linked MPI's]",
        [](plan::options& o, text v) { o.launch.launcher = v; }},
       {"print-launcher", "", "Print that one's path"},
+      {"debug", "RANK", "Put this rank under a debugger, and never time out",
+       [](plan::options& o, text v) { o.launch.debugged = parse_int(v, 0); }},
+      {"debugger", "COMMAND", "That debugger, to which -p PID is appended [gdb]",
+       [](plan::options& o, text v) { o.launch.debugger = v; }},
       {"launches", "N", "Launch this often, and take intervals across launches",
        [](plan::options& o, text v) { o.launch.launches = parse_whole(v, 1, 100'000); }},
       {"out", "DIR", "Keep those launches in this folder",

@@ -13,6 +13,7 @@ struct check_outcome {
   model::case_status ended = model::case_status::measured;
   std::string reason;
   std::string condition;  ///< Under which it was wrong, as ", one rank late"; empty for a plain call.
+  bool returned_error = false;
 };
 
 /// The ways to call the one contender of `attempt`. Each stops at the first fault, which the contender's
@@ -153,7 +154,7 @@ inline check_outcome check_case(job& on, participants& ranks, const plan::compar
       [&] { return std::make_unique<prepared_comparison>(on, ranks, compared, statuses); });
   std::string condition =
       on.guard().or_end_job([&] { return condition_failed(on, ranks, *attempt, planned, values); });
-  return {statuses[0].ended, statuses[0].reason, std::move(condition)};
+  return {statuses[0].ended, statuses[0].reason, std::move(condition), statuses[0].returned_error};
 }
 
 }  // namespace collbench::detail::measure

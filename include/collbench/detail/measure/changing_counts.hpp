@@ -96,6 +96,7 @@ class changing_counts {
     }
     runs.wait();
     pauses.reset();
+    attempt_->take_returned_error(0, runs);
     job_->guard().enter(system::phase::leave);
     instance.meet(*ranks_->everyone);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <collbench/detail/measure/case_check.hpp>
+#include <collbench/detail/measure/check_notes.hpp>
 #include <collbench/detail/model/check_finding.hpp>
 #include <collbench/detail/plan/check_plan.hpp>
 #include <collbench/detail/util/figures.hpp>
@@ -10,8 +11,22 @@ namespace collbench::detail::measure {
 
 class checker {
  public:
-  /// The job has the binding `inherit` prepared.
-  explicit checker(job& on) : job_(&on) {}
+  /// The job has the binding `inherit` prepared. Only rank 0 has `notes`, and it goes on from their findings.
+  /// Collective over the world.
+  checker(job& on, const std::vector<const registry::contender*>& contenders, const check_notes* notes)
+      : job_(&on),
+        contenders_(&contenders),
+        notes_(notes),
+        task_(on.world().broadcast(notes == nullptr ? 0 : notes->task())) {
+    if (notes == nullptr) return;
+    notes->set_contenders(contenders.size());
+    findings_ = notes->findings();
+    for (std::size_t i = 0; i < findings_.size(); ++i)
+      finding_of_.try_emplace({findings_[i].subject, findings_[i].contender}, i);
+  }
+
+  /// One of those of check_notes.
+  [[nodiscard]] int task() const { return task_; }
 
   /// Collective over the world, of which the first `ranks` take part.
   void run(const std::vector<plan::check_series>& planned, int ranks, const registry::action& after_series) {
@@ -39,9 +54,12 @@ class checker {
 
  private:
   void run_series(participants& ranks, const plan::check_series& series) {
-    model::check_finding& finding = finding_for(series);
+    const auto number = static_cast<std::size_t>(
+        std::find(contenders_->begin(), contenders_->end(), &series.checked()) - contenders_->begin());
+    if (task_ != check_notes::check_all && std::cmp_not_equal(task_, number)) return;
+    model::check_finding& finding = finding_for(series, number);
     // Ranks that join at this size learn here of an earlier fault.
-    if (ranks.everyone->broadcast(!finding.fault.empty())) return;
+    if (ranks.everyone->broadcast(finding.is_final())) return;
     if (!series.common.collective->checked) {
       add_once(finding.skip_reasons, std::string("it has no right result to be checked against"));
       return;
@@ -57,31 +75,44 @@ class checker {
       }
       const std::string command = series.command_for(planned);
       const std::string costly = plan::in_words(planned.kind);
-      const check_outcome outcome = check_case(
-          *job_, ranks, one, planned, values,
-          concat(finding.subject, ", ", in_words(one, planned), costly.empty() ? "" : ", " + costly,
-                 command.empty() ? "" : concat(" [", command, "]")));
+      const std::string words = concat(in_words(one, planned), costly.empty() ? "" : ", " + costly);
+      const std::string name =
+          concat(finding.subject, ", ", words, command.empty() ? "" : concat(" [", command, "]"));
+      if (notes_ != nullptr) notes_->enter_case(finding, words, command, name);
+      const check_outcome outcome = check_case(*job_, ranks, one, planned, values, name);
       if (outcome.ended == model::case_status::wrong) {
-        finding.fault = concat(in_words(one, planned), outcome.condition, ": ", outcome.reason);
-        finding.command = command;
-        return;
-      }
-      if (outcome.ended == model::case_status::skipped) {
+        add_fault(finding, outcome, in_words(one, planned), command);
+        if (finding.is_final()) return;
+      } else if (outcome.ended == model::case_status::skipped) {
         add_once(finding.skip_reasons, outcome.reason);
-      } else if (!costly.empty()) {
-        add_once(finding.conditions, costly);
-      } else if (planned.kind != plan::check_kind::same_bits) {
-        ++finding.passed;
+      } else {
+        add_pass(finding, planned);
       }
     }
   }
 
-  model::check_finding& finding_for(const plan::check_series& series) {
+  static void add_pass(model::check_finding& finding, const plan::planned_check& planned) {
+    const std::string costly = plan::in_words(planned.kind);
+    if (!costly.empty()) add_once(finding.conditions, costly);
+    if (planned.asked_for || (costly.empty() && planned.kind != plan::check_kind::same_bits))
+      ++finding.passed;
+  }
+
+  /// A wrong result takes the place of an error, and a later error does not.
+  static void add_fault(model::check_finding& finding, const check_outcome& outcome, const std::string& words,
+                        const std::string& command) {
+    if (outcome.returned_error && finding.errors++ != 0) return;
+    finding.fault = concat(words, outcome.condition, ": ", outcome.reason);
+    finding.command = command;
+    finding.kind = outcome.returned_error ? model::failure::error : model::failure::result;
+  }
+
+  model::check_finding& finding_for(const plan::check_series& series, std::size_t number) {
     const registry::contender& e = series.checked();
     const std::string subject = concat(series.common.subject(), ", ", e.transport_name(), " ", e.label,
                                        series.common.inputs ? ", inputs:" + series.common.inputs->name : "");
-    const auto [entry, added] = finding_of_.try_emplace({subject, &e}, findings_.size());
-    if (added) findings_.push_back({.subject = subject});
+    const auto [entry, added] = finding_of_.try_emplace({subject, number}, findings_.size());
+    if (added) findings_.push_back({.subject = subject, .contender = number});
     return findings_[entry->second];
   }
 
@@ -95,8 +126,11 @@ class checker {
   }
 
   job* job_;
+  const std::vector<const registry::contender*>* contenders_;
+  const check_notes* notes_;
+  int task_;
   std::vector<model::check_finding> findings_;
-  std::map<std::pair<std::string, const registry::contender*>, std::size_t> finding_of_;
+  std::map<std::pair<std::string, std::size_t>, std::size_t> finding_of_;
 };
 
 }  // namespace collbench::detail::measure

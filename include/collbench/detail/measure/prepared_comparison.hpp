@@ -151,6 +151,14 @@ class prepared_comparison {
     return all;
   }
 
+  /// After calls of `runs`, and before the phase `leave`.
+  void take_returned_error(std::size_t m, registry::prepared_algorithm& runs) {
+    const int code = std::exchange(runs.recorder.returned_error, 0);
+    if (code == 0) return;
+    statuses_.record_error(m, code);
+    job_->guard().note_error(code);
+  }
+
   /// Retires the contenders that any rank has found wrong.
   void settle_faults() {
     job_->guard().enter(system::phase::collect);
@@ -212,6 +220,7 @@ class prepared_comparison {
     guard.enter(system::phase::call, m);
     const registry::stamps took = timed(runs, calls, loop);
     s.device.after_calls(memory);
+    take_returned_error(m, runs);
     const bool at_once = style.buffers == validate::handover::at_once;
     if (at_once) check_buffers(m, style);
     guard.enter(system::phase::leave, m);

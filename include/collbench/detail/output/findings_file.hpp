@@ -65,6 +65,7 @@ class findings_file {
       }
       entry["special_values"] = f.values.special_values;
       if (f.fault.empty()) continue;
+      entry["failure"] = std::array{"result", "error", "crash", "hang"}.at(static_cast<std::size_t>(f.kind));
       entry["fault"] = facts_.to_show(f.fault);
       entry["command"] = facts_.to_show(f.command);
     }

@@ -85,6 +85,9 @@ class outputs {
     return outcome.status;
   }
 
+  /// The name and the fault of the first case that was wrong; empty if none was.
+  [[nodiscard]] const std::string& first_wrong() const { return tally_.first_wrong(); }
+
   /// For the watchdog. It does not wait long for a main thread that is stuck in a write.
   void abandon(exit_status status, const std::string& reason) {
     const std::unique_lock lock(mutex_, std::chrono::seconds(1));

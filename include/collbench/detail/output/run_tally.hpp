@@ -14,6 +14,7 @@ class run_tally {
     if (wrong_++ == 0) first_wrong_ = concat(r.key.full_name(), ": ", r.reason);
   }
 
+  [[nodiscard]] const std::string& first_wrong() const { return first_wrong_; }
   [[nodiscard]] bool any_wrong() const { return wrong_ != 0; }
   [[nodiscard]] const std::vector<model::skipped_case>& skipped() const { return skipped_; }
 

@@ -20,6 +20,11 @@ enum class check_kind : std::uint8_t {
   graph
 };
 
+/// As --conditions has them.
+inline constexpr std::array<std::string_view, 8> check_kind_names{
+    "five_ways", "single_call", "changing_sizes", "special_values",
+    "same_bits", "large_count", "calls_in_a_row", "graph"};
+
 inline constexpr std::size_t calls_in_a_row = 65792;
 
 /// For the list of what a contender has passed; empty for a case of the grid, and for what nobody can fail.
@@ -44,6 +49,7 @@ struct planned_check {
   shape call;
   check_kind kind = check_kind::every_way;
   std::vector<std::size_t> counts{};  ///< Those that change, in ascending order. `call` has the last.
+  bool asked_for = false;  ///< By its kind, so that it counts as a case even if it is a costly one.
 };
 
 }  // namespace collbench::detail::plan

@@ -8,6 +8,7 @@
 #include <collbench/detail/plan/name_filter.hpp>
 #include <collbench/detail/plan/selected_sweep.hpp>
 #include <collbench/detail/plan/traffic_choices.hpp>
+#include <collbench/detail/util/figures.hpp>
 #include <collbench/detail/util/shell.hpp>
 #include <collbench/topology/world.hpp>
 #include <set>
@@ -44,17 +45,17 @@ struct check_series {
     return calling;
   }
 
-  /// The command that repeats one of the checks, with as few others as the options allow.
+  /// The command that runs one of the checks, and no other.
   [[nodiscard]] std::string command_for(const planned_check& planned) const {
     if (program.empty()) return {};
     const shape& call = planned.call;
     std::string counts;
     for (const std::size_t count : planned.counts.empty() ? std::vector{call.count} : planned.counts)
       counts += concat(counts.empty() ? " --counts " : ",", count);
-    if (planned.kind == check_kind::many_calls) counts.clear();
     const registry::collective_spec& collective = *common.collective;
     return concat(shell_word(program), " ", shell_word(std::string(collective.name)),
-                  " --check-only --ranks ", call.ranks, " --transport ",
+                  " --check-only --ranks ", call.ranks, " --group-sizes ", call.ranks, " --conditions ",
+                  check_kind_names.at(static_cast<std::size_t>(planned.kind)), " --transport ",
                   shell_word(checked().transport_name()), " --algorithm ", shell_word(checked().label),
                   collective.carries_data ? concat(" -d ", info(call.type).name, counts) : "",
                   collective.reduces ? concat(" -o ", name_of(call.op)) : "",
@@ -75,7 +76,18 @@ class check_planner {
       : asked_(&asked), method_(&method), program_(std::move(program)), world_(world), filter_(asked.filter) {
     for (const traffic_choice& choice : asked.traffic) make_traffic(choice, world, false);
     require_roots_within(asked.roots, world);
+    for (const int ranks : asked.group_sizes) {
+      if (ranks > world)
+        throw usage_error(concat("--group-sizes: ", ranks, " is more than the job's ",
+                                 counted(static_cast<std::size_t>(world), "rank")));
+    }
+    for (int ranks = 1; ranks <= world; ++ranks) {
+      if (asked.group_sizes.empty() || contains(asked.group_sizes, ranks)) group_sizes_.push_back(ranks);
+    }
   }
+
+  /// In ascending order.
+  [[nodiscard]] const std::vector<int>& group_sizes() const { return group_sizes_; }
 
   [[nodiscard]] std::vector<check_series> for_ranks(const std::vector<selected_sweep>& sweeps,
                                                     int ranks) const {
@@ -88,11 +100,11 @@ class check_planner {
                                      .topology = registry::specify_topology<topology::world>(),
                                      .binding = registry::specify_binding<binding::inherit>(),
                                      .calling = method_->calling},
-                          .program = program_,
-                          .further_options = further_options(collective)};
+                          .program = program_};
       const std::vector<std::shared_ptr<const traffic>> patterns = patterns_for(*sweep.entry, ranks);
       for (const std::shared_ptr<const traffic>& pattern : patterns) {
         series.pattern = pattern;
+        series.further_options = concat(further_options(), traffic_option(*sweep.entry, pattern.get()));
         for (const datatype type : sweep.types) {
           for (const reduction op : sweep.operators) {
             series.common.call = {.ranks = ranks, .type = type, .op = op, .traffic = pattern.get()};
@@ -148,7 +160,8 @@ class check_planner {
         const bool thorough = its_turn || !asked_->counts.empty() || roots.size() <= 2;
         for (const placement place : placements_for(collective)) {
           call.place = place;
-          add(series, {call, thorough ? check_kind::every_way : check_kind::one_call});
+          add(series, {call, thorough && wants(check_kind::every_way) ? check_kind::every_way
+                                                                      : check_kind::one_call});
         }
       }
       ++turn;
@@ -157,7 +170,13 @@ class check_planner {
     if (last_pattern && is_largest_group(series)) add_costly_checks(series, call);
   }
 
+  [[nodiscard]] bool wants(check_kind kind) const {
+    return asked_->conditions.empty() || contains(asked_->conditions, static_cast<std::size_t>(kind));
+  }
+
   void add(check_series& series, planned_check planned) const {
+    if (!wants(planned.kind)) return;
+    planned.asked_for = !asked_->conditions.empty();
     if (!asked_->filter.empty()) {
       comparison one = series.common;
       one.call = planned.call;
@@ -188,13 +207,16 @@ class check_planner {
   [[nodiscard]] bool is_largest_group(const check_series& series) const {
     shape call = series.common.call;
     call.traffic = nullptr;
-    for (call.ranks = world_; call.ranks > series.common.call.ranks; --call.ranks) {
+    for (auto size = group_sizes_.rbegin(); size != group_sizes_.rend() && *size > series.common.call.ranks;
+         ++size) {
+      call.ranks = *size;
       if (!taken(series, call, small_counts(*series.common.collective, call.ranks)).empty()) return false;
     }
     return true;
   }
 
-  /// With --counts, they try no other count, and only those run that take about as long as a case.
+  /// With --counts, they try no other count, and those that take much longer than a case run only if
+  /// --conditions names them.
   void add_costly_checks(check_series& series, const shape& call) const {
     const algorithm_traits traits = series.checked().traits();
     // Sizes far apart lay a state out differently. Close ones overlap where the call before reads last.
@@ -211,7 +233,7 @@ class check_planner {
       const std::size_t largest = awkward_counts(collective, call.ranks).back();
       for (const shape& one : taken(series, call, {127, 1009, 16411, largest})) add(series, {one, kind});
     }
-    if (asked_->counts.empty()) {
+    if (asked_->counts.empty() || !asked_->conditions.empty()) {
       if (collective.carries_data) add_large_count(series, call);
       const std::vector<shape> small =
           taken(series, call, small_counts(*series.common.collective, call.ranks));
@@ -273,21 +295,31 @@ class check_planner {
     return patterns;
   }
 
-  [[nodiscard]] std::string further_options(const registry::collective_spec& collective) const {
+  [[nodiscard]] std::string further_options() const {
     const call_options& calling = method_->calling;
-    std::string text = concat(method_->seed == method_options{}.seed ? "" : concat(" --seed ", method_->seed),
-                              method_->share_gpus ? " --share-gpus" : "",
-                              calling.replays == 0 ? "" : concat(" -G ", calling.replays),
-                              calling.together == 1 ? "" : concat(" -m ", calling.together),
-                              calling.registered == buffer_registration::none
-                                  ? ""
-                                  : concat(" -R ", static_cast<int>(calling.registered)),
-                              calling.shift == 0 ? "" : concat(" -u ", calling.shift));
+    return concat(method_->seed == method_options{}.seed ? "" : concat(" --seed ", method_->seed),
+                  method_->share_gpus ? " --share-gpus" : "",
+                  calling.replays == 0 ? "" : concat(" -G ", calling.replays),
+                  calling.together == 1 ? "" : concat(" -m ", calling.together),
+                  calling.registered == buffer_registration::none
+                      ? ""
+                      : concat(" -R ", static_cast<int>(calling.registered)),
+                  calling.shift == 0 ? "" : concat(" -u ", calling.shift));
+  }
+
+  [[nodiscard]] std::string traffic_option(const registry::registration& entry,
+                                           const traffic* pattern) const {
+    if (!entry.collective.uneven) return {};
+    const std::string name = pattern == nullptr ? "uniform" : pattern->name();
+    // --traffic cannot name a pattern of the program's own.
+    if (asked_->traffic.empty() && !entry.traffic.empty())
+      return " --benchmark_filter=" +
+             shell_word(literal_pattern(concat("/traffic:", join(split(name, '/'), "|"), "/")));
     for (const traffic_choice& choice : asked_->traffic) {
-      if (collective.uneven)
-        text += " --traffic " + shell_word(choice.path.empty() ? name_of(choice) : choice.path);
+      if (!choice.path.empty() && name_of(choice) == name)
+        return " --traffic " + shell_word("file:" + choice.path);
     }
-    return text;
+    return " --traffic " + shell_word(name);
   }
 
   const selection_options* asked_;
@@ -295,6 +327,7 @@ class check_planner {
   std::string program_;
   int world_;
   name_filter filter_;
+  std::vector<int> group_sizes_;
 };
 
 }  // namespace collbench::detail::plan

@@ -10,6 +10,16 @@
 
 namespace collbench::detail::plan {
 
+/// The regular expression that matches `text`.
+[[nodiscard]] inline std::string literal_pattern(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (std::string_view("\\.[()*+?{|^$").find(c) != std::string_view::npos) pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
 /// A comparison must know all its contenders before it runs, but Google Benchmark reveals its matches one
 /// at a time.
 class name_filter {

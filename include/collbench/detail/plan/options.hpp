@@ -5,6 +5,7 @@
 #include <collbench/core/shape.hpp>
 #include <collbench/detail/plan/argument.hpp>
 #include <collbench/detail/plan/call_options.hpp>
+#include <collbench/detail/plan/check_kind.hpp>
 #include <collbench/detail/registry/registry.hpp>
 #include <collbench/detail/registry/timing_mode.hpp>
 #include <collbench/detail/validate/workspace.hpp>
@@ -78,6 +79,8 @@ struct selection_options {
   std::optional<std::size_t> step_factor;
   std::vector<std::size_t> sizes;
   std::vector<std::size_t> counts;
+  std::vector<int> group_sizes;
+  std::vector<std::size_t> conditions;  ///< Each is a check_kind.
   std::vector<registry::timing> modes;
   std::vector<validate::buffer_use> buffers;
   std::vector<arrival_pattern> arrivals;
@@ -143,6 +146,8 @@ struct launch_options {
   std::string launcher;
   std::size_t launches = 0;
   std::string launches_folder;
+  int debugged = -1;  ///< The rank that waits for a debugger, if any.
+  std::string debugger = "gdb";
 
   [[nodiscard]] bool on_gpus() const { return gpus != 0 || threads != 0; }
 

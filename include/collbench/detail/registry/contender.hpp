@@ -1,6 +1,7 @@
 // One transport with one algorithm for one collective, behind an interface without templates.
 #pragma once
 
+#include <collbench/algorithm/function.hpp>
 #include <collbench/algorithm/native.hpp>
 #include <collbench/algorithm/parameters.hpp>
 #include <collbench/algorithm/split_phase.hpp>
@@ -129,7 +130,10 @@ class contender_for final : public contender {
   explicit contender_for(A instance)
       : contender(transport_spec_of<X>, type_id_of<A>, std::string(instance.name), label_of(instance),
                   std::same_as<A, vendor>, form_of<A>),
-        algorithm_(std::move(instance)) {}
+        algorithm_(std::move(instance)) {
+    if constexpr (std::derived_from<A, function_settings>)
+      algorithm_.among_neighbours = C::division == block_for::neighbour;
+  }
 
   [[nodiscard]] std::string refusal(const shape& s, std::size_t largest,
                                     buffer_registration registered) const override {
@@ -137,6 +141,9 @@ class contender_for final : public contender {
       return concat(X::name, " has no ", has_native<X, C> ? algorithm + " " : "", C::name, " of its own");
     std::string reason = objection_of<C>(algorithm_, s);
     if (reason.empty()) reason = refusal_of<X, C>(request_for(C::name, s, largest, registered));
+    if constexpr (runs && std::derived_from<A, function_settings>) {
+      if (reason.empty()) reason = A::template signature_refusal<X, C>(s, largest);
+    }
     // An existing function brings its own arithmetic.
     constexpr bool portable = form_of<A> == call_form::other && !requires { algorithm_.also_in_place(); };
     if (reason.empty() && portable && s.op != reduction::none && !X::memory::reduces(s.type)) {

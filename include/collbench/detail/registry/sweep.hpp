@@ -176,7 +176,8 @@ class sweep {
     } else if constexpr (requires { given.also_in_place(); }) {
       static_assert(
           detail::holds<algorithm_for<A, X, C>>,
-          "collbench: a function must take (in, out, count, handles), with the root after "
+          "collbench: a function must take the parameters of MPI's or NCCL's own collective, or (in, out, "
+          "count, handles), with the root after "
           "the count if there is one; the handles are an MPI_Comm, or an ncclComm_t and a cudaStream_t");
     } else {
       static_assert(detail::holds<algorithm_for<A, X, C>>,

@@ -35,6 +35,8 @@ inline void execute(command& c) {
 }
 
 inline constexpr int not_started = 127;
+/// In place of a log: the child writes where this process does.
+inline constexpr int same_outputs = -1;
 
 struct ended_child {
   int status = 0;  ///< 128 plus the number of a signal that ended it.
@@ -64,9 +66,11 @@ class child_runner {
   [[nodiscard]] ended_child run(command c, int log, double timeout,
                                 const std::function<bool()>& has_served = {}) const {
     const clock::time_point start = clock::now();
-    const pid_t child = fork();
-    if (child < 0) throw error(concat("cannot start a process: ", std::strerror(errno)));
-    if (child == 0) become(c, log);
+    const pid_t child = new_process();
+    if (child == 0) {
+      leave_terminal(log);
+      become(c);
+    }
     ended_child ended;
     int status = 0;
     for (double deadline = timeout; waitpid(child, &status, WNOHANG) == 0;) {
@@ -84,6 +88,17 @@ class child_runner {
     ended.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     ended.seconds = seconds_since(start);
     return ended;
+  }
+
+  /// For a program that the user talks to. The signals from the terminal are that program's.
+  void run_on_terminal(command c) const {
+    const pid_t child = new_process();
+    if (child == 0) become(c);
+    for (int status = 0; waitpid(child, &status, WNOHANG) == 0;) {
+      const timespec a_while{.tv_sec = 0, .tv_nsec = 200'000'000};
+      const int received = sigtimedwait(&awaited_, nullptr, &a_while);
+      if (received == SIGTERM || received == SIGHUP) kill(child, received);
+    }
   }
 
   /// With the start of what it prints.
@@ -105,13 +120,23 @@ class child_runner {
   }
 
  private:
-  [[noreturn]] void become(command& c, int log) const {
+  static pid_t new_process() {
+    const pid_t child = fork();
+    if (child < 0) throw error(concat("cannot start a process: ", std::strerror(errno)));
+    return child;
+  }
+
+  static void leave_terminal(int log) {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    sigprocmask(SIG_SETMASK, &before_, nullptr);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (log == same_outputs) return;
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
+  }
+
+  [[noreturn]] void become(command& c) const {
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sigprocmask(SIG_SETMASK, &before_, nullptr);
     execute(c);
     dprintf(STDERR_FILENO, "cannot start %s: %s\n", c.words[0].c_str(), std::strerror(errno));
     _exit(not_started);

@@ -103,11 +103,15 @@ struct launch_request {
   return c;
 }
 
+/// A launcher drops the ranks' output without a word if it cannot write it.
+inline void check_launcher_output() {
+  if (isatty(STDOUT_FILENO) == 0) continue_in_child_with_checked_output();
+}
+
 /// Does not return: the exit status is the launcher's.
 [[noreturn]] inline void become_launcher(const launch_request& request) {
   command c = command_for(request);
-  // A launcher drops the ranks' output without a word if it cannot write it.
-  if (isatty(STDOUT_FILENO) == 0) continue_in_child_with_checked_output();
+  check_launcher_output();
   execute(c);
   throw usage_error(concat("cannot start the launcher ", c.words[0], ": ", std::strerror(errno),
                            "; name it with --launcher"));

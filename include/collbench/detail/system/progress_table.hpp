@@ -74,7 +74,7 @@ class progress_table {
     std::atomic<bool> go{false};
     bool by_signal = false;
     std::array<char, 4000> message{};
-    std::array<char, 500> crash{};
+    std::array<char, 4000> crash{};
   };
 
   explicit progress_table(const communicator& host)

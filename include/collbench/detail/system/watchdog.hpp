@@ -38,6 +38,7 @@ class watchdog {
     names_ = std::move(names);
     limit_ = limit;
     at_ = {};
+    error_code_ = 0;
     enter(phase::prepare);
   }
 
@@ -54,6 +55,13 @@ class watchdog {
     at_ = {at_.step + 1, static_cast<std::uint16_t>(contender), now, at_.warming_up};
     mine_->at.store(at_, std::memory_order_relaxed);
     if (now != phase::arrive && now != phase::call && now != phase::leave) send_heartbeat_if_due();
+  }
+
+  /// This rank's call has returned that error, and the next phase is `leave`. If the other ranks do not
+  /// follow it out of the call, the job ends with the error, and not much later as a hang.
+  void note_error(int code) {
+    error_step_ = at_.step + 1;
+    error_code_ = code;
   }
 
   /// For an error that the other ranks may know nothing of. No destructor runs, since they are collective.
@@ -120,6 +128,7 @@ class watchdog {
       stalled = progress ? 0 : stalled + seconds(tick);
       const double limit = limit_;
       located = located && !progress;
+      report_lone_error(stalled, limit);
       if (limit <= 0 || stalled < limit) continue;
       const patience wait =
           patience_of(seen, {.limit = limit, .all_run = all_run, .alone = !host_.has_other_hosts()});
@@ -134,6 +143,16 @@ class watchdog {
         ending_.leave();
       }
     }
+  }
+
+  void report_lone_error(double stalled, double limit) {
+    const position own = mine_->at;
+    if (error_code_ == 0 || own.step != error_step_ || stalled < (limit > 0 ? std::min(limit / 2, 5.0) : 5.0))
+      return;
+    const std::string text =
+        concat(case_name(own), ": rank ", host_.own_rank, ": the function returned error ",
+               error_code_.exchange(0), ", and other ranks are still in the call");
+    limit > 0 ? ending_.announce(exit_status::failed, text) : complain(text);
   }
 
   /// For a signal handler, so without a lock.
@@ -157,6 +176,8 @@ class watchdog {
   std::mutex names_mutex_;
   std::vector<std::string> names_;
   crash_signals crashes_{[this](int number) { ending_.report_crash(number, case_in_call()); }};
+  std::atomic<int> error_code_ = 0;
+  std::atomic<std::uint32_t> error_step_ = 0;
   std::atomic<double> limit_;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;

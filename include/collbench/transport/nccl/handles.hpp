@@ -65,10 +65,21 @@ inline std::string needs_nccl(int minor, int patch, std::string_view feature) {
 constexpr bool is_8_bit_float(datatype type) { return info(type).is_float && info(type).width == 1; }
 constexpr bool is_16_bit_integer(datatype type) { return type == datatype::i16 || type == datatype::u16; }
 
+/// Why NCCL's types and operators cannot express the call; empty if they can.
+inline std::string nccl_lacks(const shape& s) {
+  if (s.op == reduction::none) return {};
+  if (is_16_bit_integer(s.type)) return concat("NCCL cannot reduce ", info(s.type).name);
+  return is_8_bit_float(s.type) ? needs_nccl(24, 3, "reducing 8-bit floats") : "";
+}
+
+}  // namespace collbench::detail
+
+namespace collbench {
+
 /// A type that NCCL lacks, or cannot reduce on this GPU, it moves as well as any other bytes.
-constexpr ncclDataType_t to_nccl(datatype type, [[maybe_unused]] reduction op) {
+constexpr ncclDataType_t to_nccl(datatype type, [[maybe_unused]] reduction op = reduction::sum) {
 #if NCCL_VERSION_CODE >= NCCL_VERSION(2, 24, 3)
-  if (is_8_bit_float(type) && op != reduction::none)
+  if (detail::is_8_bit_float(type) && op != reduction::none)
     return type == datatype::f8e4m3 ? ncclFloat8e4m3 : ncclFloat8e5m2;
 #endif
   return std::array{ncclInt8,   ncclUint8,   ncclFloat16,  ncclFloat16, ncclInt32,   ncclUint32, ncclInt64,
@@ -77,7 +88,8 @@ constexpr ncclDataType_t to_nccl(datatype type, [[maybe_unused]] reduction op) {
 }
 
 constexpr ncclRedOp_t to_nccl(reduction op) {
+  if (op == reduction::none) throw error("NCCL has no operator none");
   return std::array{ncclSum, ncclProd, ncclMin, ncclMax, ncclAvg}[static_cast<std::size_t>(op)];
 }
 
-}  // namespace collbench::detail
+}  // namespace collbench
