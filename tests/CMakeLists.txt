@@ -173,7 +173,12 @@ foreach(how installed fetched)
   set_tests_properties(package.${how} PROPERTIES LABELS build)
 endforeach()
 
-add_test(NAME package.dependencies COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/dependencies.sh" "${MPI_CXX_COMPILER}")
+if(EXISTS "${collbench_built_releases}")
+  add_skipped_test(package.dependencies "not all libraries are installed")
+else()
+  add_test(NAME package.dependencies COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/dependencies.sh" "${MPI_CXX_COMPILER}"
+                                             ${CMAKE_PREFIX_PATH})
+endif()
 set_tests_properties(package.dependencies PROPERTIES LABELS build ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
 
 add_test(NAME package.paper COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/paper.sh" "${PROJECT_BINARY_DIR}")

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# dependencies.sh MPICXX: pins two small stand-ins in a copy of collbench, and gets them in each way that a user can.
+# dependencies.sh MPICXX [PREFIX...]: pins two stand-ins in a copy of collbench, and gets them in each way that a user can.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mpicxx=$1
+for prefix in "${@:2}"; do export CMAKE_PREFIX_PATH=$prefix:${CMAKE_PREFIX_PATH:-}; done
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
