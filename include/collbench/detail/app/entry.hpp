@@ -2,9 +2,9 @@
 // targets compile them once, in the user's build, so that an edit to an algorithm does not.
 #pragma once
 
-#include <collbench/detail/app/runner_abi.hpp>
 #include <collbench/detail/registry/registry.hpp>
 #include <collbench/detail/util/compiler.hpp>
+#include <collbench/detail/util/runner_abi.hpp>
 #include <ostream>
 #include <string>
 #include <vector>
