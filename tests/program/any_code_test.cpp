@@ -17,9 +17,9 @@ TEST_CASE("any code is compared, and unchecked wherever it shows, beside cases t
   const scratch_folder folder;
   const std::string json = folder / "r.json";
   const measured m = with_results(
-      run(subject_with_habits(
-          "-n 12 --benchmark_filter=^any_code|^all_reduce.*/slow/.*bytes:8/ --benchmark_out=" + json +
-          " --csv " + folder / "r.csv" + " --samples " + folder / "s.csv")),
+      run(subject_with_habits("any_code all_reduce -n 12 "
+                              "--benchmark_filter=^any_code|^all_reduce.*/slow/.*bytes:8/ --benchmark_out=" +
+                              json + " --csv " + folder / "r.csv" + " --samples " + folder / "s.csv")),
       json);
   CHECK(m.status == 0);
   CHECK_THAT(m.out, has("time ms") && has("time µs") && has("NOT validated where a row says unchecked") &&

@@ -31,8 +31,8 @@ TEST_CASE("every collective runs in each placement, mode and use of buffers") {
       "collbench --ranks 2 --sizes 96,40K --placement out,in --mode latency,pipelined --buffers fresh,reused "
       "-n 3");
   CHECK(m.status == 0);
-  CHECK(m.rows().size() == (9 * 2 * 2 + 3 * 2 + 1) * 4);
-  CHECK(m.outcome()["skipped"].size() == (3 * 2 + 1) * 4);
+  CHECK(m.rows().size() == (11 * 2 * 2 + 4 * 2 + 1) * 4);
+  CHECK(m.outcome()["skipped"].size() == (4 * 2 + 1) * 4);
   for (const auto& row : m.rows()) CHECK(row["samples"] == 3);
   CHECK(m.rows_with("all_reduce/f32/sum/mpi/native/world/inherit/in/pipelined/fresh/bytes:96/")
             .at(0)["iterations"] > 3);

@@ -49,10 +49,10 @@ class plain_benchmark_watch {
 
   /// These can take long on large buffers, but wait for nobody.
   static bool may_wait(const std::string& symbol) {
-    for (const char* local : {"MPI_Reduce_local", "MPI_Pack", "MPI_Unpack", "MPI_Type_", "MPI_Alloc_mem"}) {
-      if (symbol.find(local) != std::string::npos) return false;
-    }
-    return !symbol.empty();
+    constexpr std::array local{"MPI_Reduce_local", "MPI_Pack", "MPI_Unpack", "MPI_Type_", "MPI_Alloc_mem"};
+    return !symbol.empty() && std::none_of(local.begin(), local.end(), [&](const char* name) {
+      return symbol.find(name) != std::string::npos;
+    });
   }
 
   void watch() {
