@@ -117,6 +117,17 @@ TEST_CASE("each distribution has its moments, and any part of a stream can be dr
     CHECK(lossy::drawn(validate::normal_inputs(2), 1, other)[0] != normal[0]);
 }
 
+TEST_CASE("normal values follow their quantiles into the far tail", "[lossy]") {
+  const normal_table normal = validate::standard_normal();
+  for (std::uint64_t i = 0; i < 2000; ++i) {
+    const std::uint64_t bits = (mix(5, i) | std::uint64_t{1} << 63U) >> (i % normal_table::octaves);
+    const double value = normal.value(bits);
+    CAPTURE(bits);
+    CHECK(std::abs(std::abs(value) - validate::normal_magnitude(static_cast<double>(bits) * 0x1p-64)) < 1e-4);
+    CHECK((value > 0) == (bits % 2 == 1));
+  }
+}
+
 TEST_CASE("the passes read every narrow float as decode() does", "[lossy]") {
   for (const datatype type : {datatype::f8e4m3, datatype::f8e5m2, datatype::f16, datatype::bf16}) {
     const std::size_t width = info(type).width;
@@ -125,8 +136,8 @@ TEST_CASE("the passes read every narrow float as decode() does", "[lossy]") {
     for (std::uint64_t bits = 0; bits >> (8 * width) == 0; ++bits) {
       const auto value = static_cast<double>(validate::decode(bits, type));
       const double read = validate::value_at(reinterpret_cast<const std::byte*>(&bits), 0, width, format);
-      const std::uint64_t back = width == 1 ? validate::narrowed<std::uint8_t>(value, format)
-                                            : validate::narrowed<std::uint16_t>(value, format);
+      const std::uint64_t back =
+          width == 1 ? rounded_to<std::uint8_t>(value, format) : rounded_to<std::uint16_t>(value, format);
       if (std::isfinite(value) ? read != value || back != bits : !std::isnan(read)) ++wrong;
     }
     CAPTURE(info(type).name);

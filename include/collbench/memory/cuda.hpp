@@ -9,6 +9,7 @@
 #include <collbench/memory/cuda_device.hpp>
 #include <collbench/memory/cuda_handles.hpp>
 #include <collbench/memory/cuda_launch.hpp>
+#include <collbench/memory/cuda_streams.hpp>
 #include <collbench/memory/space.hpp>
 #include <memory>
 #include <utility>
@@ -64,7 +65,7 @@ class cuda_memory final : public detail::memory_space {
     detail::check_cuda(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
     // NCCL allocates its channels' buffers in the first call that needs them.
     const std::size_t share =
-        free / static_cast<std::size_t>(gpu_.ranks_on_it) + arena_.size() + streams_.size();
+        free / static_cast<std::size_t>(gpu_.ranks_on_it) + arena_.size() + streams_.bytes();
     return share > 2_GiB ? share - 1_GiB : share / 2;
   }
 
@@ -105,51 +106,23 @@ class cuda_memory final : public detail::memory_space {
   }
 
   void read(std::span<std::byte> into, const std::byte* from) override {
-    copy_and_wait(into.data(), from, into.size());
+    stream_.copy_and_wait(into.data(), from, into.size());
   }
 
   void write(std::byte* to, std::span<const std::byte> from) override {
-    copy_and_wait(to, from.data(), from.size());
+    stream_.copy_and_wait(to, from.data(), from.size());
   }
 
-  std::vector<const std::byte*> place_streams(std::span<const std::span<const std::byte>> streams) override {
-    std::size_t bytes = 0;
-    for (const std::span<const std::byte> stream : streams)
-      bytes += detail::round_up(stream.size(), traits.alignment);
-    streams_.try_to_grow(bytes);
-    if (streams_.size() < bytes) return {};
-    std::vector<const std::byte*> places;
-    std::byte* next = streams_.data();
-    for (const std::span<const std::byte> stream : streams) {
-      if (!stream.empty()) copy_and_wait(next, stream.data(), stream.size());
-      places.push_back(std::exchange(next, next + detail::round_up(stream.size(), traits.alignment)));
-    }
-    return places;
+  detail::stream_summary summarise(const detail::stream_recipe& recipe) override {
+    return streams_.summarise(recipe);
   }
 
-  void load_streams(std::span<const detail::stream_segment> segments) override {
-    upload(device_stream_segments_, std::as_bytes(segments));
-    stream_errors_.grow(most_blocks * sizeof(detail::stream_errors));
-    stream_segments_ = segments;
+  std::vector<const std::byte*> place_streams(std::span<const detail::stream_source> streams) override {
+    return streams_.place(streams);
   }
 
-  detail::stream_errors run_streams(const detail::stream_pass& p) override {
-    std::size_t longest = 1;
-    for (const detail::stream_segment& s : stream_segments_.subspan(p.over.first_segment, p.over.segments))
-      longest = std::max(longest, visit_of(p, s, 0).count);
-    const std::size_t blocks = std::min(detail::divide_up(longest, 1024), most_blocks);
-    const std::size_t slot_groups = std::min(p.over.slots, most_blocks / blocks);
-    detail::check_cuda(detail::launch_stream_pass(
-                           p, reinterpret_cast<detail::stream_segment*>(device_stream_segments_.data()),
-                           reinterpret_cast<detail::stream_errors*>(stream_errors_.data()),
-                           static_cast<unsigned>(blocks), static_cast<unsigned>(slot_groups), stream_.get()),
-                       "the kernel that fills and measures errors");
-    std::vector<detail::stream_errors> of_blocks(blocks * slot_groups);
-    read(std::as_writable_bytes(std::span(of_blocks)), stream_errors_.data());
-    detail::stream_errors found;
-    for (const detail::stream_errors& part : of_blocks) found.add(part);
-    return found;
-  }
+  void load_streams(std::span<const detail::stream_segment> segments) override { streams_.load(segments); }
+  detail::stream_errors run_streams(const detail::stream_pass& p) override { return streams_.run(p); }
 
   bool busy() override { return activity_.under_way(); }
 
@@ -181,16 +154,10 @@ class cuda_memory final : public detail::memory_space {
 
  private:
   static constexpr unsigned long long all_right = ~0ULL;
-  static constexpr std::size_t most_blocks = 1024;  ///< Of a pass over streams.
-
-  void copy_and_wait(void* to, const void* from, std::size_t bytes) const {
-    copy(to, from, bytes, stream_.get());
-    stream_.synchronise();
-  }
 
   void upload(detail::device_buffer& buffer, std::span<const std::byte> bytes) const {
     buffer.grow(bytes.size());
-    copy_and_wait(buffer.data(), bytes.data(), bytes.size());
+    stream_.copy_and_wait(buffer.data(), bytes.data(), bytes.size());
   }
 
   detail::gpu_choice gpu_;
@@ -202,10 +169,7 @@ class cuda_memory final : public detail::memory_space {
   detail::device_buffer device_segments_;
   detail::device_buffer first_wrong_;
   std::span<const detail::segment> segments_;
-  detail::device_buffer streams_;
-  detail::device_buffer device_stream_segments_;
-  detail::device_buffer stream_errors_;
-  std::span<const detail::stream_segment> stream_segments_;
+  detail::cuda_streams streams_{stream_};
 };
 
 }  // namespace collbench

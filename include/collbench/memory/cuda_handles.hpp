@@ -30,6 +30,11 @@ class cuda_stream {
   [[nodiscard]] cudaStream_t get() const { return stream_; }
   void synchronise() const { check_cuda(cudaStreamSynchronize(stream_), "cudaStreamSynchronize"); }
 
+  void copy_and_wait(void* to, const void* from, std::size_t bytes) const {
+    check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
+    synchronise();
+  }
+
   /// Records what `calls` queue here.
   [[nodiscard]] cuda_graph capture(const std::function<void()>& calls) const {
     // In the global mode, NCCL's proxy threads could not call CUDA meanwhile.

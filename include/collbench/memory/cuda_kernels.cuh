@@ -8,14 +8,15 @@
 #include <algorithm>
 #include <collbench/detail/util/units.hpp>
 #include <collbench/memory/arithmetic.hpp>
+#include <collbench/memory/cuda_grid.cuh>
 #include <collbench/memory/cuda_launch.hpp>
+#include <collbench/memory/cuda_stream_kernels.cuh>
 #include <cstdint>
 #include <type_traits>
 
 namespace collbench::detail {
 namespace kernels {
 
-constexpr unsigned threads = 256;
 constexpr unsigned units_per_thread = 4;
 
 template <class T>
@@ -81,52 +82,6 @@ __global__ void __launch_bounds__(threads) run_pass(pass p, device_patterns patt
   }
 }
 
-template <word Element>
-__device__ void visit_stream(const stream_pass& p, const stream_segment& s, const stream_visit& v,
-                             stream_errors& found) {
-  Element* const data = reinterpret_cast<Element*>(p.over.base + v.offset);
-  const auto* const values = reinterpret_cast<const Element*>(s.values);
-  for (std::size_t i = std::size_t{blockIdx.x} * threads + threadIdx.x; i < v.count;
-       i += gridDim.x * threads) {
-    bool wrong = false;
-    if (p.over.check && values != nullptr) {
-      wrong = __ldcg(data + i) != values[v.checked_from + i];
-    } else if (p.over.check) {
-      const double error = fabs(error_of(__ldcg(data + i), p.format, s, v.checked_from + i));
-      const double truth = s.reference[v.checked_from + i];
-      wrong = exceeds(error, s.largest_error);
-      found.add({error * error, truth * truth, error, 1});
-    }
-    if (wrong) {
-      found.add({.first_wrong = v.offset + i * sizeof(Element)});
-    } else if (v.writes) {
-      __stcg(data + i, values != nullptr ? values[v.written_from + i] : static_cast<Element>(p.poison));
-    }
-  }
-}
-
-/// The host adds up the blocks' findings, so that the sums do not depend on the order in which blocks run.
-template <word Element>
-__global__ void __launch_bounds__(threads)
-    run_stream_pass(stream_pass p, const stream_segment* segments, stream_errors* of_blocks) {
-  stream_errors found;
-  for (std::size_t slot = blockIdx.y; slot < p.over.slots; slot += gridDim.y) {
-    for (std::size_t index = 0; index < p.over.segments; ++index) {
-      const stream_segment s = segments[p.over.first_segment + index];
-      visit_stream<Element>(p, s, visit_of(p, s, slot), found);
-    }
-  }
-  // Shared variables cannot have initialisers.
-  __shared__ __align__(8) unsigned char room[threads * sizeof(stream_errors)];
-  auto* const of_threads = reinterpret_cast<stream_errors*>(room);
-  of_threads[threadIdx.x] = found;
-  for (unsigned half = threads / 2; half != 0; half /= 2) {
-    __syncthreads();
-    if (threadIdx.x < half) of_threads[threadIdx.x].add(of_threads[threadIdx.x + half]);
-  }
-  if (threadIdx.x == 0) of_blocks[blockIdx.y * gridDim.x + blockIdx.x] = of_threads[0];
-}
-
 template <std::copyable T>
 struct alignas(16) packet {
   T lane[16 / sizeof(T)];
@@ -163,18 +118,6 @@ __global__ void __launch_bounds__(threads) compute(std::size_t steps, float* nev
   if (never != nullptr) *never = value;
 }
 
-inline unsigned grid_extent(std::size_t wanted, std::size_t most) {
-  return static_cast<unsigned>(std::clamp<std::size_t>(wanted, 1, most));
-}
-
-/// Unlike <<<>>> with cudaGetLastError, this neither reports nor clears an error of the user's.
-template <std::copyable... Parameters>
-cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, cudaStream_t stream,
-                   std::type_identity_t<Parameters>... arguments) {
-  void* pointers[] = {&arguments...};
-  return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, threads, pointers, 0, stream);
-}
-
 }  // namespace kernels
 
 cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::size_t longest_segment,
@@ -187,16 +130,6 @@ cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::siz
                       : p.width == 4 ? run_pass<unsigned>
                                      : run_pass<unsigned long long>;
   return launch(kernel, grid, stream, p, patterns);
-}
-
-cudaError_t launch_stream_pass(const stream_pass& p, const stream_segment* segments, stream_errors* found,
-                               unsigned blocks, unsigned slot_groups, cudaStream_t stream) {
-  using namespace kernels;
-  const auto kernel = p.over.width == 1   ? run_stream_pass<std::uint8_t>
-                      : p.over.width == 2 ? run_stream_pass<std::uint16_t>
-                      : p.over.width == 4 ? run_stream_pass<std::uint32_t>
-                                          : run_stream_pass<std::uint64_t>;
-  return launch(kernel, dim3(blocks, slot_groups), stream, p, segments, found);
 }
 
 cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a, const void* b,

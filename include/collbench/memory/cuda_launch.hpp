@@ -8,7 +8,7 @@
 #include <collbench/detail/util/error.hpp>
 #include <collbench/detail/util/text.hpp>
 #include <collbench/memory/pattern.hpp>
-#include <collbench/memory/stream.hpp>
+#include <collbench/memory/stream_recipe.hpp>
 #include <string_view>
 
 namespace collbench::detail {
@@ -29,6 +29,10 @@ cudaError_t launch_pass(const pass& p, const device_patterns& patterns, std::siz
 /// Each of `blocks` times `slot_groups` blocks writes one element of `found`.
 cudaError_t launch_stream_pass(const stream_pass& p, const stream_segment* segments, stream_errors* found,
                                unsigned blocks, unsigned slot_groups, cudaStream_t stream);
+
+/// Each of the blocks writes one element of `found`. The stream goes to `to`, unless that is null.
+cudaError_t launch_draw(const stream_recipe& recipe, void* to, stream_summary* found, unsigned blocks,
+                        cudaStream_t stream);
 
 cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a, const void* b,
                           std::size_t count, cudaStream_t stream);

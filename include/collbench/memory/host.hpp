@@ -85,9 +85,9 @@ class host_memory final : public detail::memory_space {
     std::memcpy(to, from.data(), from.size());
   }
 
-  std::vector<const std::byte*> place_streams(std::span<const std::span<const std::byte>> streams) override {
+  std::vector<const std::byte*> place_streams(std::span<const detail::stream_source> streams) override {
     std::vector<const std::byte*> places(streams.size());
-    for (std::size_t i = 0; i < streams.size(); ++i) places[i] = streams[i].data();
+    for (std::size_t i = 0; i < streams.size(); ++i) places[i] = streams[i].stored.data();
     return places;
   }
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <collbench/core/group.hpp>
 #include <collbench/memory/pattern.hpp>
-#include <collbench/memory/stream.hpp>
+#include <collbench/memory/stream_recipe.hpp>
 #include <concepts>
 #include <cstddef>
 #include <span>
@@ -70,9 +70,10 @@ class memory_space {
   virtual void read(std::span<std::byte> into, const std::byte* from) = 0;
   virtual void write(std::byte* to, std::span<const std::byte> from) = 0;
 
+  /// Only memory on a GPU is given recipes, here and below.
+  virtual stream_summary summarise(const stream_recipe& /*recipe*/) { return {}; }
   /// Where passes can read each of the streams, which stay alive until the next call. Empty without room.
-  virtual std::vector<const std::byte*> place_streams(
-      std::span<const std::span<const std::byte>> streams) = 0;
+  virtual std::vector<const std::byte*> place_streams(std::span<const stream_source> streams) = 0;
   /// As load() and run(), for buffers on real-valued inputs.
   virtual void load_streams(std::span<const stream_segment> segments) = 0;
   virtual stream_errors run_streams(const stream_pass& p) = 0;

@@ -40,9 +40,30 @@ constexpr double value_of(Word bits, const narrow_format& format) {
   }
 }
 
+/// The bits of the nearest float of that width. Beyond its range, that is one which is not finite.
+template <std::unsigned_integral Word>
+constexpr Word rounded_to(double value, const narrow_format& format) {
+  if constexpr (sizeof(Word) == 8) {
+    return std::bit_cast<Word>(value);
+  } else if constexpr (sizeof(Word) == 4) {
+    return std::bit_cast<Word>(static_cast<float>(value));
+  } else {
+    const auto bits = std::bit_cast<std::uint64_t>(value * (1 / format.scale));
+    const std::uint64_t magnitude =
+        ((bits << 1U >> 1U) + (std::uint64_t{1} << (format.shift - 1))) >> format.shift;
+    return static_cast<Word>(bits >> 63U << (8 * sizeof(Word) - 1) |
+                             (magnitude > format.largest ? format.largest + 1 : magnitude));
+  }
+}
+
 /// Also true for NaN. It compares bits, so that -ffast-math in a user's build cannot drop that.
 constexpr bool exceeds(double value, double limit) {
   return std::bit_cast<std::uint64_t>(value) << 1U > std::bit_cast<std::uint64_t>(limit) << 1U;
+}
+
+/// The larger magnitude, where NaN counts as the largest of all.
+constexpr double larger(double most, double value) {
+  return exceeds(value, most) ? std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) << 1U >> 1U) : most;
 }
 
 /// An input if it has `values`, and otherwise an output. The pointers are into the memory of the buffers.

@@ -167,15 +167,19 @@ class comparison_buffers {
       return {};
     }
     const system::communicator& everyone = *participants_->everyone;
-    // They are computed on the host, whatever memory the buffers are in. Asking what is free takes a while.
-    const bool fits = bytes < 256_MiB ||
+    const memory_traits* kind = workspaces_.front().kind;
+    bool on_device = validate::stream_store::can_draw(*kind, *compared_->collective, request);
+    for (const placed_workspace& w : workspaces_) on_device = on_device && w.kind == kind;
+    // Asking what is free takes a while.
+    const bool fits = on_device || bytes < 256_MiB ||
                       bytes <= free_host_memory() / static_cast<std::size_t>(job_->control().host().size());
     if (std::string shortage =
             everyone.first_complaint(fits ? "" : "the reference does not fit in the free host memory");
         !shortage.empty())
       return shortage;
     const validate::case_streams streams =
-        job_->streams().of(*compared_->collective, request, participants_->group.get());
+        job_->streams().of(*compared_->collective, request, participants_->group.get(),
+                           on_device ? &job_->memory(kind) : nullptr);
     for (placed_workspace& w : workspaces_) w.buffers.use(streams);
     return everyone.first_complaint(streams.refusal);
   }

@@ -3,11 +3,13 @@
 
 #include <collbench/core/datatype.hpp>
 #include <collbench/detail/util/type_id.hpp>
+#include <collbench/memory/distribution.hpp>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -31,6 +33,7 @@ struct input_source {
   std::string path{};
   /// Tells whether two registrations have the same generator. Null where that cannot be known.
   const void* generator = nullptr;
+  std::optional<distribution> random{};  ///< What `fill` draws from, which a device can do too.
 };
 
 /// Null stands for the exact inputs.

@@ -17,16 +17,16 @@ struct reference_block {
   std::array<double, length> remainders;  ///< Only of f64, and the last member so that it can be left out.
 };
 
-/// The largest error of an element after any order of operations. `size` is the sum of the terms'
-/// magnitudes, or the product's magnitude.
-inline double rounding_bound(datatype type, reduction op, int ranks, double size, double reach) {
+/// The largest error of an element after any order of operations. `peak` is the largest result, and
+/// `reach` the largest partial one.
+inline double rounding_bound(datatype type, reduction op, int ranks, double peak, double reach) {
   if (ranks == 1) return 0;
   const double unit = unit_roundoff(type);
   const double lost = ranks * underflow_of(type);
-  if (op == reduction::sum) return (ranks - 1) * unit * size + lost;
+  if (op == reduction::sum) return (ranks - 1) * unit * reach + lost;
   // The reciprocal of the rank count is rounded, and so is the product with it.
-  if (op == reduction::avg) return (ranks + 1) * unit * size / ranks + lost;
-  if (op == reduction::prod) return std::expm1((ranks - 1) * unit) * size + lost * reach;
+  if (op == reduction::avg) return (ranks + 1) * unit * reach / ranks + lost;
+  if (op == reduction::prod) return std::expm1((ranks - 1) * unit) * peak + lost * reach;
   return underflow_of(type);
 }
 
@@ -56,17 +56,17 @@ void reduce_block(const input_source& source, stream_id id, reduction op, const 
   if (op == reduction::avg) {
     for (Wide& result : results) result /= p.ranks;
   }
-  double size = 0;
+  double peak = 0;
   double reach = 0;
   for (std::size_t i = 0; i < length; ++i) {
     block.values[i] = static_cast<double>(results[i]);
     if constexpr (!std::same_as<Wide, double>)
       block.remainders[i] = static_cast<double>(results[i] - block.values[i]);
     reach = larger(reach, reaches[i]);
-    size = larger(size, block.values[i]);
+    peak = larger(peak, block.values[i]);
   }
   block.reach = reach;
-  block.rounding = rounding_bound(id.type, op, p.ranks, op == reduction::prod ? size : reach, reach);
+  block.rounding = rounding_bound(id.type, op, p.ranks, peak, reach);
 }
 
 }  // namespace collbench::detail::validate

@@ -14,12 +14,13 @@ class stream_buffers {
   /// Gives the streams to `memory`, and returns whether it has room for them.
   bool load(memory_space& memory, const arena_map& map) {
     memory_ = &memory;
-    std::vector<std::span<const std::byte>> stored;
+    std::vector<stream_source> stored;
     stored.reserve(streams_.inputs.size() + 2 * streams_.outputs.size());
-    for (const stored_input& input : streams_.inputs) stored.emplace_back(input.stream->bytes);
+    for (const stored_input& input : streams_.inputs)
+      stored.push_back({input.stream->bytes, input.stream->recipe});
     for (const stored_output& output : streams_.outputs) {
-      stored.push_back(std::as_bytes(std::span(output.reference->values)));
-      stored.push_back(std::as_bytes(std::span(output.reference->remainders)));
+      stored.push_back({std::as_bytes(std::span(output.reference->values)), output.reference->recipe});
+      stored.push_back(output.reference->source_of_remainders());
     }
     const std::vector<const std::byte*> placed = memory.place_streams(stored);
     if (placed.size() != stored.size()) return false;
@@ -79,7 +80,7 @@ class stream_buffers {
                            .step = input.place.step});
     }
     for (const stored_output& output : streams_.outputs) {
-      const bool wide = !output.reference->remainders.empty();
+      const bool wide = output.reference->source_of_remainders().bytes() != 0;
       segments_.push_back({.offset = offset_of(output.place, out),
                            .bytes = output.place.count * width,
                            .reference = reinterpret_cast<const double*>(next[0]),
@@ -122,6 +123,9 @@ class stream_buffers {
     const std::size_t start =
         s.step *
         window_position(p.positions, p.over.check_salt + static_cast<std::uint32_t>(offset / p.over.stride));
+    double expected = 0;
+    memory_->read(std::as_writable_bytes(std::span(&expected, 1)),
+                  reinterpret_cast<const std::byte*>(s.reference + start + index));
     const bool exact = s.largest_error == output.reference->rounding;
     const std::string remark =
         got == p.poison ? "never written, or reduced into without being set"
@@ -129,9 +133,8 @@ class stream_buffers {
                               s.largest_error)
                 : fmt::format("the tolerance allows one element an error of {:.3g}", s.largest_error);
     const int digits = call_.type == datatype::f64 ? 17 : 9;
-    return fmt::format("{}: expected {:.{}g}, got {:.{}g} ({})", element(output.place, "output"),
-                       output.reference->values[start + index], digits,
-                       static_cast<double>(decode(got, call_.type)), digits, remark);
+    return fmt::format("{}: expected {:.{}g}, got {:.{}g} ({})", element(output.place, "output"), expected,
+                       digits, static_cast<double>(decode(got, call_.type)), digits, remark);
   }
 
   memory_space* memory_ = nullptr;

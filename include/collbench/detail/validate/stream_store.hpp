@@ -5,6 +5,7 @@
 #include <collbench/detail/validate/buffer_request.hpp>
 #include <collbench/detail/validate/fused_streams.hpp>
 #include <collbench/detail/validate/reference.hpp>
+#include <collbench/memory/space.hpp>
 #include <map>
 
 namespace collbench::detail::validate {
@@ -21,10 +22,16 @@ class stream_store {
            counts.out * sizeof(double) * (request.call.width() == 8 ? 2 : 1);
   }
 
-  /// With `ranks`, the call is collective over them, and they divide
-  /// the work of a reference that they all need.
+  /// Whether `device` can compute the streams of that case in place of the host.
+  static bool can_draw(const memory_traits& device, const registry::collective_spec& collective,
+                       const workspace_request& request) {
+    return device.on_gpu() && request.inputs->random && collective.reference == nullptr;
+  }
+
+  /// With a `device` that can_draw(), the streams are left to it. Otherwise, with `ranks`, the call is
+  /// collective over them, and they divide the work of a reference that they all need.
   case_streams of(const registry::collective_spec& collective, const workspace_request& request,
-                  const group* ranks = nullptr) {
+                  const group* ranks = nullptr, memory_space* device = nullptr) {
     const shape& s = request.call;
     const std::string subject = concat(request.inputs->name, " ", request.seed, " ", request.rank, " ",
                                        s.ranks, " ", info(s.type).name, " ", name_of(s.op));
@@ -39,10 +46,14 @@ class stream_store {
     current_ = {.positions = streams <= 16 ? 4093U : streams <= 256 ? 1021U : 251U};
     step_ = static_cast<std::size_t>(std::max(16 / streams, 1));
     const layout counts = collective.buffers(s, request.rank);
-    add_input(counts.in);
     const bool all_alike = collective.built_in && collective.name == all_reduce<>::name;
     const std::vector<piece> pieces = collective.expected(s, request.rank);
-    add_outputs(pieces, s.op, all_alike && s.ranks > 1 ? ranks : nullptr);
+    if (device != nullptr) {
+      add_recipes(*device, counts.in, pieces, s.op);
+    } else {
+      add_input(counts.in);
+      add_outputs(pieces, s.op, all_alike && s.ranks > 1 ? ranks : nullptr);
+    }
     return std::move(current_);
   }
 
@@ -86,6 +97,39 @@ class stream_store {
   void require_within_range(double magnitude, std::string_view what) {
     if (current_.refusal.empty() && exceeds(magnitude, largest_value(id_.type)))
       current_.refusal = concat(what, " of ", source_->name, " can leave the range of ", info(id_.type).name);
+  }
+
+  void add_recipes(memory_space& device, std::size_t inputs, const std::vector<piece>& pieces, reduction op) {
+    stream_recipe recipe{.values = source_->random.value_or(distribution{}),
+                         .seed = id_.seed,
+                         .format = narrow_format_of(id_.type),
+                         .width = info(id_.type).width,
+                         .first_rank = id_.rank,
+                         .length = stored_length(inputs)};
+    if (inputs != 0) {
+      const auto input = std::make_shared<input_stream>();
+      input->recipe = recipe;
+      require_within_range(device.summarise(recipe).peak, "the values");
+      current_.inputs.push_back({{.count = inputs, .step = step_}, input});
+    }
+    recipe.op = op;
+    recipe.stores = stream_recipe::part::reference;
+    std::size_t at = 0;
+    for (const piece& p : pieces) {
+      if (p.count == 0) continue;
+      recipe.first_rank = p.first_rank;
+      recipe.ranks = p.ranks;
+      recipe.from = p.from;
+      recipe.length = stored_length(p.count);
+      const stream_summary found = device.summarise(recipe);
+      const auto reference = std::make_shared<reference_stream>();
+      reference->rounding = rounding_bound(id_.type, op, p.ranks, found.peak, found.reach);
+      reference->peak = found.peak;
+      reference->squares = found.squares;
+      reference->recipe = recipe;
+      require_within_range(found.reach, "the results");
+      current_.outputs.push_back({{std::exchange(at, at + p.count), p.count, step_}, reference});
+    }
   }
 
   void add_input(std::size_t count) {

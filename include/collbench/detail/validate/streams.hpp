@@ -5,7 +5,7 @@
 #include <cmath>
 #include <collbench/detail/registry/input_source.hpp>
 #include <collbench/detail/validate/encoding.hpp>
-#include <collbench/memory/stream.hpp>
+#include <collbench/memory/stream_recipe.hpp>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -36,15 +36,6 @@ inline double largest_value(datatype type) {
   return type == datatype::f64 ? 1e140 : static_cast<double>(decode(narrow_format_of(type).largest, type));
 }
 
-/// The nearest narrow float. Beyond its range, that is one which is not finite.
-template <std::unsigned_integral Word>
-Word narrowed(double value, const narrow_format& format) {
-  const auto bits = std::bit_cast<std::uint64_t>(value * (1 / format.scale));
-  const std::uint64_t magnitude =
-      ((bits << 1U >> 1U) + (std::uint64_t{1} << (format.shift - 1))) >> format.shift;
-  return static_cast<Word>(bits >> 63U << (8 * sizeof(Word) - 1) | std::min(magnitude, format.largest + 1));
-}
-
 /// A stream's values from index `first` on, rounded to its type.
 inline void draw(const input_source& source, const stream_id& id, std::size_t first, std::span<double> into) {
   source.fill(id, first, into);
@@ -54,9 +45,9 @@ inline void draw(const input_source& source, const stream_id& id, std::size_t fi
   if (!is_narrow_float(id.type)) return;
   const narrow_format format = narrow_format_of(id.type);
   if (info(id.type).width == 2) {
-    for (double& value : into) value = value_of(narrowed<std::uint16_t>(value, format), format);
+    for (double& value : into) value = value_of(rounded_to<std::uint16_t>(value, format), format);
   } else {
-    for (double& value : into) value = value_of(narrowed<std::uint8_t>(value, format), format);
+    for (double& value : into) value = value_of(rounded_to<std::uint8_t>(value, format), format);
   }
 }
 
@@ -73,12 +64,10 @@ inline double value_at(const std::byte* elements, std::size_t index, std::size_t
                       : read(std::uint64_t{});
 }
 
-/// The larger magnitude, where NaN counts as the largest of all.
-inline double larger(double most, double value) { return exceeds(value, most) ? std::abs(value) : most; }
-
 struct input_stream {
   std::vector<std::byte> bytes;
   double peak = 0;
+  stream_recipe recipe{};  ///< In place of the bytes, if the device computes them.
 
   void append(std::span<const double> values, datatype type) {
     const narrow_format format = narrow_format_of(type);
@@ -96,8 +85,8 @@ struct input_stream {
     };
     if (type == datatype::f64) store([](double value) { return value; });
     if (type == datatype::f32) store([](double value) { return static_cast<float>(value); });
-    if (info(type).width == 2) store([&](double value) { return narrowed<std::uint16_t>(value, format); });
-    if (info(type).width == 1) store([&](double value) { return narrowed<std::uint8_t>(value, format); });
+    if (info(type).width == 2) store([&](double value) { return rounded_to<std::uint16_t>(value, format); });
+    if (info(type).width == 1) store([&](double value) { return rounded_to<std::uint8_t>(value, format); });
   }
 };
 
@@ -107,6 +96,7 @@ struct reference_stream {
   double rounding = 0;             ///< The largest error that an exact algorithm may have in an element.
   double peak = 0;
   double squares = 0;
+  stream_recipe recipe{};  ///< In place of the values, if the device computes them.
 
   void append(std::span<const double> more) {
     values.insert(values.end(), more.begin(), more.end());
@@ -120,10 +110,18 @@ struct reference_stream {
     squares += sum;
   }
 
+  [[nodiscard]] stream_source source_of_remainders() const {
+    stream_source source{std::as_bytes(std::span(remainders))};
+    if (recipe.width == sizeof(double)) source.recipe = recipe;
+    source.recipe.stores = stream_recipe::part::remainders;
+    return source;
+  }
+
   /// How far one element may be off. Errors that are spread normally stay within ten times their RMS, and
   /// those of a codec with a scale grow with the largest value.
   [[nodiscard]] double largest_error(double tolerance) const {
-    const double rms = std::sqrt(squares / static_cast<double>(std::max<std::size_t>(values.size(), 1)));
+    const double rms =
+        std::sqrt(squares / static_cast<double>(std::max<std::size_t>(values.size() + recipe.length, 1)));
     return rounding + tolerance * std::max(10 * rms, 3 * peak);
   }
 };
