@@ -33,7 +33,7 @@ TEST_CASE("any code is compared, and unchecked wherever it shows, beside cases t
     CHECK_THAT(row.value("label", ""), has("unchecked"));
   CHECK(m.rows_with("all_reduce").size() == 1);
   CHECK(m.rows_with("all_reduce").at(0)["validated"] == true);
-  const std::string report = run(program("collbench report " + json + " -o " + folder / "report.csv")).err;
+  const std::string report = run(program("collbench report " + json + " --csv " + folder / "report.csv")).err;
   for (const char* file : {"r.csv", "s.csv", "report.csv"}) {
     const std::string text = read_file(folder / file);
     CHECK_THAT(text + report, has("any_code") && has("all_reduce"));

@@ -23,10 +23,12 @@ struct assumes_equal_blocks {
 }  // namespace
 
 TEST_CASE("a fault that needs uneven blocks is found", "[uneven]") {
+  const check_options one{.counts = {37}};
+  // The first check starts MPI.
+  const check_report gathered = check<mpi, all_gather_v<float>>(assumes_equal_blocks{}, one);
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const check_options one{.counts = {37}};
-  CHECK(check<mpi, all_gather_v<float>>(assumes_equal_blocks{}, one).right == (ranks == 1));
+  CHECK(gathered.right == (ranks == 1));
   CHECK(check<mpi, reduce_scatter_v<float>>(assumes_equal_blocks{}, one).right == (ranks == 1));
   // On two ranks, each has one neighbour, whose block has the count.
   CHECK(check<mpi, neighbour_exchange<float>>(assumes_equal_blocks{}, one).right == (ranks <= 2));
