@@ -146,6 +146,10 @@ class cuda_memory final : public detail::memory_space {
     detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync");
   }
 
+  static void overwrite(std::span<std::byte> bytes, cudaStream_t stream) {
+    detail::check_cuda(cudaMemsetAsync(bytes.data(), 0x7b, bytes.size(), stream), "cudaMemsetAsync");
+  }
+
   template <element T, reduction_operator Op>
   static void reduce(datatype type, reduction op, void* out, const void* a, const void* b, std::size_t count,
                      cudaStream_t stream) {

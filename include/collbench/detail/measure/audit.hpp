@@ -54,23 +54,24 @@ class audit {
            (c.allocator(buffer_registration::none) != nullptr || in_window);
   }
 
-  /// Two calls in which the ranks that are held back get their inputs only as they enter. In the second, the
-  /// others are paused again and again, so that they are still at work when those return and overwrite their
-  /// inputs. The first has no pauses, since they could delay an early access until it is in time.
+  /// Two calls in which the ranks that are held back get their inputs only as they enter. The first shows an
+  /// access that comes too early. The second is for one that comes too late: on the host, the other ranks are
+  /// paused again and again, so that they are still at work when those return and overwrite their inputs.
   void ownership(std::size_t pattern) {
     const bool late = holds(pattern);
-    const bool on_gpu = prepared_->compared().contenders[contender_].runs->transport.memory->on_gpu();
-    for (const bool paused : {false, !late && !on_gpu}) {
+    const registry::transport_spec& spec = prepared_->compared().contenders[contender_].runs->transport;
+    const bool on_stream = spec.memory->on_gpu() && spec.captures;
+    for (const bool second : {false, true}) {
       if (late) prepared_->buffers().withhold_inputs(contender_);
       const auto call = [&](registry::prepared_algorithm& runs, const registry::batch& one,
                             const registry::call_loop& loop) {
         std::optional<system::interruptions> pauses;
-        if (paused) pauses.emplace();
+        if (second && !late && !spec.memory->on_gpu()) pauses.emplace();
         if (late) {
           sleep_for(6 * hold());
           prepared_->buffers().supply_inputs(contender_);
         }
-        return runs.sample(one, loop);
+        return second && on_stream ? call_and_overwrite(runs, one) : runs.sample(one, loop);
       };
       prepared_->turn_of(
           contender_,
@@ -100,6 +101,22 @@ class audit {
   }
 
  private:
+  /// By the time that the host learns of a kernel's end, its peers have ended too. So the stream overwrites
+  /// the input, as an application's next kernel would.
+  registry::stamps call_and_overwrite(registry::prepared_algorithm& runs, const registry::batch& one) {
+    registry::transport_instance& transport = prepared_->transport_of(contender_);
+    const shape& call = prepared_->compared().call;
+    const bool apart = !call.in_place() && one.in != one.out && one.in_count != 0;
+    for (std::size_t slot = 0; slot < one.slots; ++slot) {
+      runs.queue(one, slot, call.count);
+      if (apart) transport.queue_overwrite({one.in + slot * one.stride, one.in_count * call.width()});
+    }
+    runs.wait();
+    prepared_->ranks().group->barrier();
+    if (apart) prepared_->buffers().restore_inputs(contender_);
+    return {};
+  }
+
   /// The graph is never replayed, since other ranks may have none.
   void try_capture() {
     const auto capture = [&](registry::prepared_algorithm& runs, const registry::batch& calls,

@@ -106,6 +106,7 @@ class comparison_buffers {
   void restore(std::size_t m) { changeable(m).restore(); }
   void resume(std::size_t m) { changeable(m).resume(); }
   void withhold_inputs(std::size_t m) { changeable(m).withhold_inputs(); }
+  void restore_inputs(std::size_t m) { changeable(m).restore_inputs(); }
   void supply_inputs(std::size_t m) { changeable(m).supply_inputs(); }
 
   void renew_inputs() {

@@ -65,6 +65,7 @@ class prepared_comparison {
   [[nodiscard]] const comparison_buffers& buffers() const { return buffers_; }
   [[nodiscard]] comparison_buffers& buffers() { return buffers_; }
   [[nodiscard]] driver& driver_of(std::size_t m) { return *states_[m].runs; }
+  [[nodiscard]] registry::transport_instance& transport_of(std::size_t m) { return *states_[m].instance; }
 
   /// The allocator that contender `m` names, if any.
   [[nodiscard]] allocator_ref allocator_of(std::size_t m) const {

@@ -25,6 +25,12 @@ void meet_on([[maybe_unused]] X& instance, const group& ranks) {
   }
 }
 
+/// All the work of a call is on its stream, or a graph could not capture it.
+template <class X>
+concept runs_on_stream = captures_calls<X> && requires(X& x, std::span<std::byte> bytes) {
+  X::memory::overwrite(bytes, x.stream());
+};
+
 /// A connected transport, which the runner keeps from case to case.
 class transport_instance {
  public:
@@ -41,6 +47,9 @@ class transport_instance {
 
   /// Tells it which allocator supplies the buffers of the next case.
   virtual void use_allocator(allocator_ref allocator) = 0;
+
+  /// Overwrites the bytes right behind the calls that are queued, if it runs them on a stream.
+  virtual void queue_overwrite(std::span<std::byte> bytes) = 0;
 
   /// Registers memory with the library for as long as the result lives. Collective.
   virtual std::shared_ptr<void> register_buffers(std::span<std::byte> memory, buffer_registration how) = 0;
@@ -68,6 +77,10 @@ class transport_instance_for final : public transport_instance {
       using own = typename X::buffers_from;
       if (allocator.type == type_id_of<own>) instance.use_allocator(allocator.as<own>());
     }
+  }
+
+  void queue_overwrite([[maybe_unused]] std::span<std::byte> bytes) override {
+    if constexpr (runs_on_stream<X>) X::memory::overwrite(bytes, instance.stream());
   }
 
   std::shared_ptr<void> register_buffers([[maybe_unused]] std::span<std::byte> memory,

@@ -92,6 +92,14 @@ class workspace {
   /// Also wipes out what has been written to the outputs meanwhile.
   void supply_inputs() { write(over_slots(map_.contenders.front())); }
 
+  /// Between a call out of place and its check: puts the inputs back, and leaves the outputs alone.
+  void restore_inputs() {
+    pass p = over_slots(map_.contenders.front());
+    p.write_inputs = true;
+    memory_->run(p);
+    if (streams_) streams_->run(p, 0);
+  }
+
   registry::batch begin(std::size_t m) {
     const buffer_layout& l = map_.contenders[m];
     // Not before now, since all contenders share the scratch.
