@@ -36,4 +36,13 @@ if(TARGET collbench::nccl)
     add_executable(${example} ${example}.cu)
     target_link_libraries(${example} PRIVATE collbench::main collbench::nccl)
   endforeach()
+
+  find_path(COLLBENCH_NVSHMEM_INCLUDE_DIR nvshmem_host.h HINTS ${NVSHMEM_HOME} ENV NVSHMEM_HOME PATH_SUFFIXES include)
+  find_library(COLLBENCH_NVSHMEM_LIBRARY NAMES nvshmem_host libnvshmem_host.so.3 HINTS ${NVSHMEM_HOME} ENV NVSHMEM_HOME
+               PATH_SUFFIXES lib)
+  if(COLLBENCH_NVSHMEM_INCLUDE_DIR AND COLLBENCH_NVSHMEM_LIBRARY)
+    add_executable(nvshmem nvshmem.cpp)
+    target_include_directories(nvshmem SYSTEM PRIVATE "${COLLBENCH_NVSHMEM_INCLUDE_DIR}")
+    target_link_libraries(nvshmem PRIVATE collbench::main collbench::mpi collbench::nccl "${COLLBENCH_NVSHMEM_LIBRARY}")
+  endif()
 endif()
