@@ -39,6 +39,12 @@ TEST_CASE("a contender is not blamed for a crash that an earlier one caused", "[
                         has("right    scan i32 sum, mpi suffers"));
 }
 
+TEST_CASE("a crash after the last case gives a verdict too", "[verdicts]") {
+  const measured m = measure("slips scan --check-only --ranks 1 --counts 1 --algorithm damages");
+  CHECK(m.status == 3);
+  CHECK(m.file.at("findings").at(0).at("failure") == "crash");
+}
+
 TEST_CASE("an error fails one timed case, which the printed command runs alone", "[verdicts]") {
   const measured m = measure("slips scan --ranks 2 --sizes 20,24 -n 2 -c 0 --algorithm native,fails_at_5");
   CHECK(m.status == 3);

@@ -57,10 +57,10 @@ TEST_CASE("MPI's signatures are accepted, in both placements and for every root"
 }
 
 TEST_CASE("what a function's parameters cannot express is skipped", "[function]") {
-  const check_report report = check<mpi, all_reduce<>>(existing("f", all_reduce_counting_in<std::int8_t>),
+  const check_report report = check<mpi, all_reduce<>>(existing("f", all_reduce_counting_in<std::uint8_t>),
                                                        {.types = {datatype::f32, datatype::bf16},
                                                         .operators = {reduction::max, reduction::avg},
-                                                        .counts = {127, 128}});
+                                                        .counts = {255, 256}});
   CHECK(report);
   CHECK_THAT(report.text, has("right    all_reduce f32 max") &&
                               has("beyond the function's count parameter") &&

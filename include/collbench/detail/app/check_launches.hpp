@@ -17,11 +17,16 @@ class check_launches {
 
   exit_status run() {
     const findings first = launch(measure::check_notes::check_all, {});
-    if (first.empty() || stopped_) return static_cast<exit_status>(status_);
+    const int first_status = status_;
+    // Damaged memory may show only when the ranks end. No status of collbench's own is above a hang's.
+    const bool crashed_at_end =
+        first_status > static_cast<int>(exit_status::timeout) && !notes_.findings().empty();
+    if (stopped_ || (first.empty() && !crashed_at_end)) return static_cast<exit_status>(status_);
     const int contenders = notes_.contenders();
+    if (first.empty()) system::complain("a rank crashed after the last case, so that report does not hold");
     if (contenders > 1) system::complain("going on with a launch for each contender");
     // To repeat a hang would take another timeout.
-    const bool is_certain = contenders == 1 || first[0].kind == model::failure::hang;
+    const bool is_certain = !first.empty() && (contenders == 1 || first[0].kind == model::failure::hang);
     findings all;
     for (int number = 0; number < contenders; ++number) {
       const bool is_known = is_certain && std::cmp_equal(first[0].contender, number);
@@ -29,9 +34,9 @@ class check_launches {
         all.push_back(f);
       if (stopped_) return static_cast<exit_status>(std::max(status_, 1));
     }
-    if (!is_certain) keep_unless_explained(first[0], all);
+    if (!first.empty() && !is_certain) keep_unless_explained(first[0], all);
     launch(measure::check_notes::report, all);
-    return static_cast<exit_status>(status_);
+    return static_cast<exit_status>(status_ == 0 ? first_status : status_);
   }
 
  private:
@@ -70,10 +75,15 @@ class check_launches {
 
   /// A crash that no contender repeats alone is a fault all the same.
   static void keep_unless_explained(const model::check_finding& crash, findings& all) {
-    if (std::any_of(all.begin(), all.end(), [](const auto& f) { return f.kind == model::failure::crash; }))
-      return;
+    const bool explained =
+        std::any_of(all.begin(), all.end(), [](const auto& f) { return f.kind == model::failure::crash; });
     for (model::check_finding& f : all) {
       if (f.contender != crash.contender || f.subject != crash.subject || f.is_final()) continue;
+      if (explained) {
+        system::complain(concat(
+            f.subject, " did not crash again alone; one of those that do may have damaged its memory"));
+        return;
+      }
       f = crash;
       f.fault += "; it did not happen again alone, so it is rare, or an earlier contender has damaged memory";
     }

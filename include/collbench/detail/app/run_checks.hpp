@@ -23,6 +23,62 @@ inline std::string check_header(const model::job_facts& facts, const std::vector
   return text;
 }
 
+/// Where a launch's findings go: the terminal, the file, and the notes, which only rank 0 has.
+class check_outputs {
+ public:
+  check_outputs(const plan::options& o, bool prints, const measure::check_notes* notes)
+      : options_(&o), prints_(prints), notes_(notes) {}
+
+  void open_file() {
+    if (options_->benchmark.out.empty()) return;
+    require_safe_outputs(*options_);
+    file_.emplace(options_->benchmark.out);
+  }
+
+  void print(const std::string& text) const {
+    if (prints_) fmt::print("{}", text);
+    std::fflush(stdout);
+  }
+
+  /// A later launch can replace a file, but not what a stream has been given.
+  void begin(const model::job_facts& facts, bool another_may_report) {
+    if (!file_ || (another_may_report && stream_behind(options_->benchmark.out).has_value())) return;
+    file_->begin(facts, options_->method.seed);
+    begun_ = true;
+  }
+
+  void keep(const measure::checker& checks) {
+    if (file_) file_->keep(checks.findings());
+  }
+
+  output::check_summary finish(const model::job_facts& facts, const measure::checker& checks) {
+    if (notes_ != nullptr) notes_->finish(checks.findings());
+    output::check_summary summary = output::summarise_checks(checks.findings());
+    print(summary.text);
+    if (!begun_) begin(facts, false);
+    keep(checks);
+    if (file_) file_->finish(summary.status, "");
+    return summary;
+  }
+
+  /// For the watchdog.
+  void abandon(exit_status status, const std::string& reason) {
+    try {
+      if (notes_ != nullptr) notes_->end(status, reason);
+      if (file_) file_->finish(status, reason);
+    } catch (const error& e) {
+      system::complain(e.what());
+    }
+  }
+
+ private:
+  const plan::options* options_;
+  bool prints_;
+  const measure::check_notes* notes_;
+  std::optional<output::findings_file> file_;
+  bool begun_ = false;
+};
+
 /// `on` was made from `o.method`. The summary is the same on every rank.
 inline output::check_summary run_checks(measure::job& on, const registry::registration_list& entries,
                                         plan::options& o, bool prints) {
@@ -45,45 +101,25 @@ inline output::check_summary run_checks(measure::job& on, const registry::regist
   const system::notes_folder folder;
   const measure::check_notes notes(folder);
   measure::checker checks(on, contenders, world.leads() ? &notes : nullptr);
+  const bool is_first = checks.task() == measure::check_notes::check_all;
   const bool reports = checks.task() < 0;
-  const bool is_first_launch = checks.task() == measure::check_notes::check_all;
+  const bool speaks = prints && reports && world.leads();
 
-  std::optional<output::findings_file> file;
+  check_outputs out(o, speaks, world.leads() ? &notes : nullptr);
   on.control().together([&] {
-    if (!world.leads() || o.benchmark.out.empty() || !reports) return;
-    require_safe_outputs(o);
-    file.emplace(o.benchmark.out);
+    if (world.leads() && reports) out.open_file();
   });
-  const auto save = [&](exit_status status, const std::string& reason) {
-    try {
-      if (world.leads()) notes.end(status, reason);
-      if (file) file->finish(status, reason);
-    } catch (const error& e) {
-      system::complain(e.what());
-    }
-  };
-
-  const auto print = [&](const std::string& text) {
-    if (prints && world.leads()) fmt::print("{}", text);
-    std::fflush(stdout);
-  };
+  const auto save = [&](exit_status status, const std::string& reason) { out.abandon(status, reason); };
   return on.watched(save, [&]() -> output::check_summary {
     const model::job_facts facts = measure::survey(on, o, contenders, prints && reports);
-    if (prints && world.leads() && is_first_launch)
-      print(check_header(facts, cases.group_sizes(), chosen.notes));
-    if (file) on.guard().or_end_job([&] { file->begin(facts, o.method.seed); });
+    if (speaks && is_first) out.print(check_header(facts, cases.group_sizes(), chosen.notes));
+    on.guard().or_end_job([&] { out.begin(facts, is_first && folder.exists()); });
     for (const int ranks : cases.group_sizes()) {
       if (checks.task() == measure::check_notes::report) break;
-      checks.run(cases.for_ranks(chosen.sweeps, ranks), ranks, [&] {
-        if (file) file->keep(checks.findings());
-      });
+      checks.run(cases.for_ranks(chosen.sweeps, ranks), ranks, [&] { out.keep(checks); });
     }
-    if (world.leads()) on.guard().or_end_job([&] { notes.finish(checks.findings()); });
+    const output::check_summary summary = on.guard().or_end_job([&] { return out.finish(facts, checks); });
     if (!reports) return {};
-    if (file) file->keep(checks.findings());
-    const output::check_summary summary = output::summarise_checks(checks.findings());
-    print(summary.text);
-    if (file) on.guard().or_end_job([&] { file->finish(summary.status, ""); });
     return {world.broadcast(summary.status), world.broadcast_text(summary.text)};
   });
 }

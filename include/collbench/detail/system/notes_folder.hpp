@@ -43,8 +43,9 @@ class notes_folder {
   void write(std::string_view name, const std::string& text) const {
     if (!exists()) return;
     const int file = open(concat(path_, "/", name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    const bool written = ::write(file, text.c_str(), text.size() + 1) > static_cast<ssize_t>(text.size());
-    close(file);
+    const bool written =
+        file >= 0 && ::write(file, text.c_str(), text.size() + 1) > static_cast<ssize_t>(text.size());
+    if (file >= 0) close(file);
     if (!written) throw error(concat("cannot write in ", path_, "; set TMPDIR to another folder"));
   }
 
