@@ -2,6 +2,7 @@
 //   BUS CAPABILITY MIG CLUSTER CLIQUE FABRIC_STATE LINKS
 // LINKS has a character for each link: s to a switch, c to a CPU, a digit to the GPU on that bus, ? to
 // something that NVML does not name, and - if it is inactive.
+// MOCK_NVML_SPEED has the SM clock of them all in MHz, and NVML's bits for why it is no higher.
 #include <array>
 #include <cstdlib>
 #include <sstream>
@@ -40,6 +41,8 @@ struct fabric_info {
 };
 
 std::vector<gpu> gpus;
+unsigned megahertz = 0;
+unsigned long long reasons = 0;
 
 template <class T>
 int answer(T* place, T value) {
@@ -57,6 +60,7 @@ int nvmlInit_v2() {
   gpus.clear();
   for (gpu g; words >> g.bus >> g.capability >> g.mig >> g.cluster >> g.clique >> g.state >> g.links;)
     gpus.push_back(g);
+  if (const char* speed = std::getenv("MOCK_NVML_SPEED")) std::istringstream(speed) >> megahertz >> reasons;
   return success;
 }
 
@@ -65,6 +69,21 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, gpu** g) { return answer(g, &g
 int nvmlDeviceGetPciInfo_v3(gpu* g, pci_info* pci) { return answer(pci, {{}, 0, g->bus, 0}); }
 int nvmlDeviceGetMaxPcieLinkGeneration(gpu* /*g*/, unsigned* generation) { return answer(generation, 4U); }
 int nvmlDeviceGetCurrPcieLinkWidth(gpu* /*g*/, unsigned* width) { return answer(width, 16U); }
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char* address, gpu** g) {
+  for (gpu& each : gpus) {
+    if (each.bus == std::strtoul(address + 5, nullptr, 16)) return answer(g, &each);
+  }
+  return invalid_argument;
+}
+
+int nvmlDeviceGetClockInfo(gpu* /*g*/, int type, unsigned* clock) {
+  return type == 1 && megahertz != 0 ? answer(clock, megahertz) : not_supported;
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(gpu* /*g*/, unsigned long long* bits) {
+  return answer(bits, reasons);
+}
 
 int nvmlDeviceGetCudaComputeCapability(gpu* g, int* major, int* minor) {
   *major = g->capability / 10;

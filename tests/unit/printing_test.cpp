@@ -79,14 +79,14 @@ TEST_CASE("a comparison comes out as a table, JSON and CSV", "[printing]") {
   CHECK(row["time_unit"] == "ns");
   CHECK(row["verdict"] == "faster");
   const std::vector<std::string> lines = split(run.text("csv"), '\n');
-  CHECK(
-      lines.at(0) ==
-      "name,collective,type,op,transport,algorithm,topology,binding,root,placement,mode,buffers,variations,"
-      "repetition_index,cycle,timestamp,real_time,time_unit,iterations,bytes,ranks,algbw,busbw,p50_lo,p50_"
-      "hi,mean,"
-      "p99,samples,converged,speedup,speedup_lo,speedup_hi,overlap,overlap_lo,overlap_hi,compute_time,"
-      "overlapped_time,ceiling,ceiling_share,baseline,verdict,chosen,ceiling_source,slowest_group,"
-      "error_message,label,slower_on_average,error_rms,error_max,allocator,\"messages_sent\",\"bytes_sent\"");
+  CHECK(lines.at(0) ==
+        "name,collective,type,op,transport,algorithm,topology,binding,root,placement,mode,buffers,variations,"
+        "repetition_index,cycle,timestamp,real_time,time_unit,iterations,bytes,ranks,algbw,busbw,p50_lo,p50_"
+        "hi,mean,"
+        "p99,samples,converged,speedup,speedup_lo,speedup_hi,overlap,overlap_lo,overlap_hi,compute_time,"
+        "overlapped_time,ceiling,ceiling_share,baseline,verdict,chosen,ceiling_source,slowest_group,"
+        "error_message,label,slower_on_average,error_rms,error_max,allocator,queuing_time,sm_clock,throttled,"
+        "\"messages_sent\",\"bytes_sent\"");
   CHECK_THAT(lines.at(2),
              has(R"("ring","world","inherit",,"out","latency","fresh",,0,,,1000,ns,16,4000,2,)") &&
                  has(R"(,8,1,2,1.9,2.1,,,,,,,,"base","faster",,,,,,,,,,,)"));

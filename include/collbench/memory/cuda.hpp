@@ -6,6 +6,7 @@
 
 #include <collbench/detail/util/units.hpp>
 #include <collbench/memory/cuda_activity.hpp>
+#include <collbench/memory/cuda_clock.hpp>
 #include <collbench/memory/cuda_device.hpp>
 #include <collbench/memory/cuda_handles.hpp>
 #include <collbench/memory/cuda_launch.hpp>
@@ -133,6 +134,14 @@ class cuda_memory final : public detail::memory_space {
     return harmless ? "" : cudaGetErrorString(last);
   }
 
+  detail::device_clock* own_clock() override {
+    if (!clock_) clock_ = std::make_unique<detail::cuda_clock>(stream_);
+    return clock_.get();
+  }
+
+  void push_range(const char* name) override { detail::push_nvtx_range(name); }
+  void pop_range() override { detail::pop_nvtx_range(); }
+
   void start_computing(std::size_t steps) override {
     detail::check_cuda(detail::launch_computation(steps, gpu_.multiprocessors, stream_.get()),
                        "the kernel that computes");
@@ -174,6 +183,7 @@ class cuda_memory final : public detail::memory_space {
   detail::device_buffer first_wrong_;
   std::span<const detail::segment> segments_;
   detail::cuda_streams streams_{stream_};
+  std::unique_ptr<detail::cuda_clock> clock_;
 };
 
 }  // namespace collbench

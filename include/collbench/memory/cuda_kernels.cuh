@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <collbench/detail/util/units.hpp>
 #include <collbench/memory/arithmetic.hpp>
+#include <collbench/memory/cuda_clock_kernels.cuh>
 #include <collbench/memory/cuda_grid.cuh>
 #include <collbench/memory/cuda_launch.hpp>
 #include <collbench/memory/cuda_stream_kernels.cuh>

@@ -7,6 +7,7 @@
 #include <collbench/core/reduction.hpp>
 #include <collbench/detail/util/error.hpp>
 #include <collbench/detail/util/text.hpp>
+#include <collbench/memory/device_clock.hpp>
 #include <collbench/memory/pattern.hpp>
 #include <collbench/memory/stream_recipe.hpp>
 #include <string_view>
@@ -39,5 +40,21 @@ cudaError_t launch_reduce(datatype type, reduction op, void* out, const void* a,
 
 /// One small block on each multiprocessor, which leaves room for a collective's kernels.
 cudaError_t launch_computation(std::size_t steps, int multiprocessors, cudaStream_t stream);
+
+/// In the host's pinned memory. The host sets `released`, and the kernel the others.
+struct hold_flags {
+  unsigned reached;
+  unsigned released;
+  unsigned gave_up;
+};
+
+/// One thread that spins until it is released, or for that long.
+cudaError_t launch_hold(hold_flags* flags, unsigned long long nanoseconds, cudaStream_t stream);
+
+cudaError_t launch_invert(const strided_bytes& memory, cudaStream_t stream);
+
+/// NVTX's headers are long, so they are compiled once, with the kernels.
+void push_nvtx_range(const char* name);
+void pop_nvtx_range();
 
 }  // namespace collbench::detail

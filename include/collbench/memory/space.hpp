@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <collbench/core/group.hpp>
+#include <collbench/memory/device_clock.hpp>
 #include <collbench/memory/pattern.hpp>
 #include <collbench/memory/stream_recipe.hpp>
 #include <concepts>
@@ -83,6 +84,13 @@ class memory_space {
 
   /// The error of a call to the device that nobody has looked at, such as a failed launch. It is cleared.
   virtual std::string take_error() { return {}; }
+
+  /// Null for memory on the host.
+  virtual device_clock* own_clock() { return nullptr; }
+
+  /// Around what a profiler is to see under that name.
+  virtual void push_range(const char* /*name*/) {}
+  virtual void pop_range() {}
 
   /// A chain of `steps` arithmetic operations, done where the memory is, for a collective to hide behind.
   virtual void start_computing(std::size_t steps) = 0;

@@ -114,12 +114,18 @@ class job {
     return instance;
   }
 
+  const system::nvml& management() {
+    if (management_) return *management_;
+    guard_->enter(system::phase::connect);
+    return management_.emplace();
+  }
+
   /// The GPUs that NVML shows to this rank.
   const hardware& gpus() {
     if (gpus_) return *gpus_;
     guard_->enter(system::phase::connect);
     hardware& found = gpus_.emplace();
-    system::add_gpus(found, system::nvml().gpus());
+    system::add_gpus(found, management().gpus());
     return found;
   }
 
@@ -162,6 +168,7 @@ class job {
   std::map<const memory_traits*, std::unique_ptr<memory_space>> memories_;
   std::list<participants> participants_;
   std::string last_binding_;
+  std::optional<system::nvml> management_;
   std::optional<hardware> gpus_;
 };
 

@@ -16,12 +16,14 @@ struct observations {
     std::string chosen;
     std::optional<model::overlap_figures> overlap;
     std::vector<timeline_span> timeline;
+    double queuing = 0;  ///< Of a sample, on the device's clock.
   };
 
   std::vector<of_contender> contenders;
   std::size_t calls = 1;  ///< In a sample.
   model::core_state cores{};
   std::optional<std::size_t> late_starts{};
+  model::gpu_state gpu{};
 };
 
 class result_builder {
@@ -71,6 +73,8 @@ class result_builder {
         r.allocator = supplier->spec().name;
       r.overlap = seen.contenders[live[i]].overlap;
       r.cores = seen.cores;
+      if (compared_->contenders[live[i]].runs->transport.memory->on_gpu()) r.gpu = seen.gpu;
+      r.queuing = seen.contenders[live[i]].queuing / static_cast<double>(seen.calls);
       r.late_starts = seen.late_starts;
     }
     return results;

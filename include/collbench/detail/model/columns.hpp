@@ -232,6 +232,23 @@ struct column_table {
                 .shown({145, "allocator", 14, [](of r) { return r.allocator; }, shown_in::none, true})};
   }
 
+  static std::vector<entry> of_the_gpu() {
+    return {
+        member_column("queuing_time", measured, [](auto& r) -> auto& { return r.queuing; })
+            .in_csv()
+            .shown({62, "queuing µs", 11, [](of r) { return r.queuing > 0 ? microseconds(r.queuing) : ""; }}),
+        member_column("sm_clock", measured, [](auto& r) -> auto& { return r.gpu.sm_clock; })
+            .in_csv()
+            .shown({64, "SM MHz", 8,
+                    [](of r) {
+                      const bool matters = r.queuing > 0 || !r.gpu.throttled.empty();
+                      return matters && r.gpu.sm_clock > 0 ? fmt::format("{:.0f}", r.gpu.sm_clock / 1e6) : "";
+                    }}),
+        member_column("throttled", measured, [](auto& r) -> auto& { return r.gpu.throttled; })
+            .in_csv()
+            .shown({142, "throttled by", 12, [](of r) { return r.gpu.throttled; }, shown_in::none, true})};
+  }
+
   static std::vector<entry> of_json_alone() {
     return {entry{"validated", measured, [](of r) { return field(r.validated); },
                   [](result& r, json v, json) { r.validated = v; }}
@@ -304,8 +321,8 @@ inline std::span<const result_column> result_columns() {
     for (const auto part :
          {column_table::of_the_case, column_table::of_the_time, column_table::of_the_speedup,
           column_table::of_the_overlap, column_table::of_the_ceiling, column_table::of_the_verdict,
-          column_table::of_the_error, column_table::of_the_memory, column_table::of_json_alone,
-          column_table::of_the_relay, column_table::reserved_names}) {
+          column_table::of_the_error, column_table::of_the_memory, column_table::of_the_gpu,
+          column_table::of_json_alone, column_table::of_the_relay, column_table::reserved_names}) {
       for (const result_column& each : part()) all.push_back(each);
     }
     return all;

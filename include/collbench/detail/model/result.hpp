@@ -55,6 +55,12 @@ struct core_state {
   double step = 0;     ///< Of an idle instruction on the slowest core.
 };
 
+/// The worst among the ranks' GPUs, as their driver told it before and after the samples.
+struct gpu_state {
+  double sm_clock = 0;      ///< In hertz; 0 if it is unknown.
+  std::string throttled{};  ///< The causes, such as "power+heat"; empty if there was none.
+};
+
 struct group_time {
   std::vector<int> ranks;
   double time = 0;  ///< The median of its slowest rank.
@@ -96,6 +102,8 @@ struct result {
       timeline{};  ///< Rank by rank, if it was asked for. It is let go once it is written.
   bool timeline_is_of_queuing = false;  ///< On a GPU, a step returns once it is queued.
   std::string allocator{};              ///< Whose memory the buffers were; empty for collbench's own.
+  gpu_state gpu{};
+  double queuing = 0;  ///< The host's seconds for a call, which the device's clock leaves out.
 
   [[nodiscard]] double time() const { return estimate.time.median; }
   [[nodiscard]] double algbw() const { return static_cast<double>(bytes) / time(); }
@@ -129,6 +137,7 @@ inline result representative(const std::vector<result>& repetitions) {
     if (ours && (!theirs || theirs->outcome != ours->outcome)) ours->outcome = stats::verdict::undecided;
     chosen.estimate.slower_on_average = chosen.estimate.slower_on_average || r.estimate.slower_on_average;
     chosen.validated = chosen.validated && r.validated;
+    if (chosen.gpu.throttled.empty()) chosen.gpu.throttled = r.gpu.throttled;
     chosen.error_rms = std::max(chosen.error_rms, r.error_rms);
     chosen.error_max = std::max(chosen.error_max, r.error_max);
   }

@@ -62,6 +62,7 @@ class figure_columns {
     const double scale = std::array{1e3, 1.0, 1e-3, 1e-6}.at(unit_);
     r.estimate.time.median *= scale;
     r.estimate.time.p99 *= scale;
+    r.queuing *= scale;
     if (r.overlap) {
       r.overlap->computing *= scale;
       r.overlap->both *= scale;

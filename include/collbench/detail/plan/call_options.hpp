@@ -16,6 +16,10 @@ inline constexpr std::array<std::string_view, 5> over_ranks_names{"rank0", "mean
                                                                   "slowest_mean"};
 inline constexpr std::array<std::string_view, 3> registration_names{"none", "buffers", "window"};
 
+enum class timed_by : std::uint8_t { host, device };
+
+inline constexpr std::array<std::string_view, 2> clock_names{"host", "device"};
+
 struct call_options {
   std::size_t replays = 0;  ///< Of a CUDA graph; 0 for no graph.
   buffer_registration registered = buffer_registration::none;
@@ -25,6 +29,8 @@ struct call_options {
   over_ranks summary = over_ranks::max;
   bool starts_at_barrier = false;  ///< In latency mode, in place of an agreed instant.
   arrival_pattern arrival{};
+  timed_by clock = timed_by::host;
+  bool cold_cache = false;            ///< The GPU's L2 is emptied before each sample.
   registry::run_settings settings{};  ///< The sweep's own. They are no part of a case's name.
 
   /// What differs from the default, as it stands in a case's name.
@@ -40,11 +46,15 @@ struct call_options {
     if (arrival.skewed()) named.push_back("arrival:" + arrival.name());
     if (summary != over_ranks::max)
       named.push_back(concat("over:", over_ranks_names[static_cast<std::size_t>(summary)]));
+    if (clock == timed_by::device) named.emplace_back("clock:device");
+    if (cold_cache) named.emplace_back("l2:cold");
     return named;
   }
 
   /// Why the contender cannot be called this way. It is then skipped, rather than compared on other terms.
   [[nodiscard]] std::string refusal(const registry::contender& e) const {
+    if (clock == timed_by::device && !e.transport.has_stream)
+      return concat(e.transport.name, " has no GPU stream for the device's clock to time");
     if (replays != 0 && !e.transport.captures)
       return concat(e.transport.name, " cannot be captured in a CUDA graph");
     if (replays != 0 && !e.traits().capturable) return "the algorithm says that it cannot be captured";

@@ -72,6 +72,11 @@ class prepared_algorithm {
   virtual stamps sample(const batch& calls, const call_loop& loop) = 0;
   virtual stamps sample_beside(const batch& calls, const call_loop& loop, const computation& work) = 0;
 
+  /// For the device's clock, on a transport that has a stream: a sample's calls without the wait at their
+  /// end.
+  virtual void queue_sample(const batch& calls, const call_loop& loop) = 0;
+  virtual void* stream() = 0;
+
   /// For checks: one call on one slot, without a wait. `count` may be another than the one prepared for only
   /// if the algorithm's traits allow that.
   virtual void queue(const batch& buffers, std::size_t slot, std::size_t count) = 0;
@@ -124,6 +129,15 @@ class prepared_algorithm_for final : public prepared_algorithm {
     comm_.link().wait();
     memory.finish_computing();
     return {start, clock::now()};
+  }
+
+  void queue_sample([[maybe_unused]] const batch& calls, [[maybe_unused]] const call_loop& loop) override {
+    if constexpr (has_gpu_stream<X>) begin(calls, loop);
+  }
+
+  void* stream() override {
+    if constexpr (has_gpu_stream<X>) return comm_.link().stream();
+    return nullptr;
   }
 
   void queue(const batch& buffers, std::size_t slot, std::size_t count) override {

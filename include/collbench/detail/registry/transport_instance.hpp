@@ -9,6 +9,11 @@
 
 namespace collbench::detail::registry {
 
+template <class X>
+concept has_gpu_stream = X::memory::traits.on_gpu() && requires(X& x) {
+  { x.stream() } -> std::convertible_to<void*>;
+};
+
 /// Gives the library a moment to move its data along.
 template <transport X>
 void poll_on([[maybe_unused]] X& instance) {
@@ -115,6 +120,7 @@ struct transport_spec {
   bool captures;
   bool registers;
   bool tells_choices;
+  bool has_stream;
   const allocator_spec* allocator;
   const allocator_spec* registered_allocator;  ///< Takes the other's place under -R.
   std::unique_ptr<memory_space> (*open_memory)(const memory_request& request);
@@ -159,6 +165,7 @@ inline constexpr transport_spec transport_spec_of{
     .captures = captures_calls<X>,
     .registers = registers_buffers<X>,
     .tells_choices = tells_choices<X>,
+    .has_stream = has_gpu_stream<X>,
     .allocator = allocator_of<X>(),
     .registered_allocator = registered_allocator_of<X>(),
     .open_memory = [](const memory_request& request) -> std::unique_ptr<memory_space> {

@@ -49,6 +49,21 @@ struct gpu_report {
   }
 };
 
+struct gpu_speed {
+  int sm_megahertz = -1;
+  unsigned long long reasons = 0;  ///< NVML's bits for why the clock is not at its highest.
+};
+
+struct throttle_cause {
+  unsigned long long bits;
+  std::string_view name;
+};
+
+/// An idle GPU, and a clock that somebody has set, are no throttling. The board's own brake has a bit, which
+/// comes with a second one if the cause is heat or power.
+inline constexpr std::array<throttle_cause, 3> throttle_causes{
+    {{0x04 | 0x80, "power"}, {0x20 | 0x40, "heat"}, {0x08, "hardware"}}};
+
 class nvml {
  public:
   explicit nvml(const char* library = "libnvidia-ml.so.1")
@@ -79,6 +94,16 @@ class nvml {
       if (call("nvmlDeviceGetHandleByIndex_v2", index, &gpu) == success) all.push_back(report_on(gpu));
     }
     return all;
+  }
+
+  /// Of the GPU at that PCI address.
+  [[nodiscard]] gpu_speed speed_of(const std::string& pci_address) const {
+    constexpr int sm = 1;  // NVML_CLOCK_SM
+    void* gpu = nullptr;
+    if (call("nvmlDeviceGetHandleByPciBusId_v2", pci_address.c_str(), &gpu) != success) return {};
+    gpu_speed speed{number("nvmlDeviceGetClockInfo", gpu, sm)};
+    call("nvmlDeviceGetCurrentClocksThrottleReasons", gpu, &speed.reasons);
+    return speed;
   }
 
  private:
