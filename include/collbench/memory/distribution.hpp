@@ -27,11 +27,13 @@ struct normal_table {
 
   /// Interpolating is several times as fast as std::normal_distribution, and the same everywhere.
   [[nodiscard]] constexpr double value(std::uint64_t bits) const {
-    const auto octave = static_cast<unsigned>(std::countl_zero(bits | std::uint64_t{1} << (64 - octaves)));
-    const std::uint64_t fraction = bits << octave << 1U;
-    const std::uint32_t* const cell =
-        magnitudes + (octaves - 1 - octave) * cells + (fraction >> (64 - cell_bits));
-    const std::uint64_t within = fraction << cell_bits >> 33U;
+    // The probability's exponent and first digits are the index. nvcc gets std::countl_zero wrong in kernels.
+    constexpr double least = 1.0 / (std::uint64_t{1} << octaves);
+    const double probability = unit_interval(bits);
+    const std::uint64_t place = std::bit_cast<std::uint64_t>(probability < least ? least : probability) -
+                                std::bit_cast<std::uint64_t>(least);
+    const std::uint32_t* const cell = magnitudes + (place >> (52 - cell_bits));
+    const std::uint64_t within = place << (12 + cell_bits) >> 33U;
     const auto magnitude =
         static_cast<std::int64_t>((std::uint64_t{cell[0]} << 31U) - within * (cell[0] - cell[1]));
     return static_cast<double>(bits % 2 == 0 ? -magnitude : magnitude) * (unit * 0x1p-31);

@@ -87,6 +87,8 @@ class nccl {
     if (r.native() && r.call.op != reduction::none && detail::is_8_bit_float(r.call.type) &&
         compute_capability_ < 90)
       return "NCCL reduces 8-bit floats only from compute capability 9.0 on";
+    if (r.native() && r.call.op == reduction::avg && detail::is_8_bit_float(r.call.type) && r.call.ranks == 1)
+      return "NCCL does not average 8-bit floats on one rank";
     if constexpr (requires(const call<C>& a) { this->native(a); }) {
       if (r.forced) return try_forced<C>(*r.forced, r.call);
     }
