@@ -17,4 +17,12 @@ endif()
 if(TARGET collbench::nccl)
   add_executable(gpu_probes gpu_probes.cpp)
   target_link_libraries(gpu_probes PRIVATE collbench::nccl)
+
+  # For `peers nvbench`. -Dnvbench_DIR=FOLDER names the folder of NVBench's CMake package.
+  if(nvbench_DIR)
+    enable_language(CUDA)
+    find_package(nvbench REQUIRED)
+    add_executable(nvbench_probes nvbench_probes.cu)
+    target_link_libraries(nvbench_probes PRIVATE nvbench::nvbench collbench::cuda)
+  endif()
 endif()

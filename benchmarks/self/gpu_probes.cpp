@@ -1,4 +1,5 @@
-// NCCL's all-reduce beside the same calls in a bare loop, for the figures program to run.
+// NCCL's all-reduce beside the same calls in a bare loop, for the figures program to run, and
+// work of known length on one GPU, which the peers program compares with NVBench.
 #include <collbench/main.hpp>
 #include <collbench/transport/nccl.hpp>
 
@@ -53,7 +54,29 @@ class beside_bare_loop : public nccl {
   std::map<std::string, int> form_;
 };
 
+/// One block of dependent multiplications, of which 1000 take about 2 µs.
+struct kernel {
+  static constexpr std::string_view name = "kernel";
+  std::size_t steps = 1000;
+
+  static std::string supports(shape s) { return s.ranks == 1 ? "" : "it is for one rank"; }
+
+  void operator()(comm<nccl>& c, call<barrier> /*nothing*/) const {
+    detail::launch_computation(steps, 1, c.backend().stream);
+  }
+};
+
+struct copying {
+  static constexpr std::string_view name = "copy";
+
+  static std::string supports(shape s) { return kernel::supports(s); }
+
+  void operator()(comm<nccl>& c, call<all_gather<float>> a) const { c.copy(a.out, a.in); }
+};
+
 }  // namespace
 
 COLLBENCH(beside_bare_loop, all_reduce<float>);
+COLLBENCH(nccl, barrier).algorithms(kernel{}, kernel{10'000}, kernel{100'000});
+COLLBENCH(nccl, all_gather<float>).algorithms(copying{}).bytes(4_KiB, 128_MiB, 32);
 COLLBENCH_MAIN();

@@ -1,11 +1,12 @@
-// collbench beside ucx_perftest, nccl-tests, OSU and IMB, in alternating launches. docs/figures.md quotes
-// this.
+// collbench beside ucx_perftest, nccl-tests, NVBench, OSU and IMB, in alternating launches. docs/figures.md
+// quotes this.
 #include <fmt/format.h>
 
 #include <collbench/detail/stats/summary.hpp>
 #include <collbench/detail/util/units.hpp>
 #include <csignal>
 #include <map>
+#include <sstream>
 #include <thread>
 
 #include "report/from_log.hpp"
@@ -204,12 +205,44 @@ void beside_host_suite(const std::string& suite, const std::string& peer, int la
   }
 }
 
+/// Each line that nvbench_probes prints has an algorithm, a size, and the seconds with cold and with warm L2.
+void beside_nvbench(const std::string& nvbench_probes, int launches) {
+  std::map<std::string, std::array<std::vector<double>, 2>> times;
+  for (int launch = 0; launch < launches; ++launch) {
+    const std::array ours{
+        succeeded(
+            measure(program("gpu_probes -g 1 --clock device --mode latency --l2 cold --buffers reused"))),
+        succeeded(measure(program("gpu_probes -g 1 --clock device --mode pipelined --buffers reused")))};
+    std::istringstream lines(succeeded(run({nvbench_probes})).out);
+    std::array<double, 2> theirs{};
+    for (std::string algorithm, bytes; lines >> algorithm >> bytes >> theirs[0] >> theirs[1];) {
+      for (std::size_t warm = 0; warm < 2; ++warm) {
+        for (const nlohmann::json& row : ours.at(warm).rows_with("/" + algorithm + "/")) {
+          if (row["bytes"] != std::stod(bytes)) continue;
+          auto& both =
+              times[fmt::format("{} L2  {:<20} {:>10} B", warm == 0 ? "cold" : "warm", algorithm, bytes)];
+          both[0].push_back(row["real_time"].get<double>() / 1e3);
+          both[1].push_back(theirs.at(warm) * 1e6);
+        }
+      }
+    }
+  }
+  for (const auto& [name, both] : times) {
+    const double ours = median_of(both[0]);
+    const double theirs = median_of(both[1]);
+    fmt::print("{}: {:8.2f} µs, NVBench {:8.2f} µs, {:+6.2f} µs, {:+5.1f}%\n", name, ours, theirs,
+               ours - theirs, 100 * (ours / theirs - 1));
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const words given(argv + 1, argv + argc);
   if (given.size() == 3 && given[0] == "ucx") {
     beside_ucx(given[1], std::stoi(given[2]));
+  } else if (given.size() == 3 && given[0] == "nvbench") {
+    beside_nvbench(given[1], std::stoi(given[2]));
   } else if (given.size() >= 4 && (given[0] == "osu" || given[0] == "imb")) {
     beside_host_suite(given[0], given[1], std::stoi(given[2]), std::stoi(given[3]),
                       {given.begin() + 4, given.end()});
@@ -218,6 +251,7 @@ int main(int argc, char** argv) try {
   } else {
     throw error(
         "usage: peers ucx PATH_OF_UCX_PERFTEST LAUNCHES\n"
+        "       peers nvbench PATH_OF_NVBENCH_PROBES LAUNCHES\n"
         "       peers nccl-tests FOLDER_OF_PROGRAMS LAUNCHES RANKS [COLLBENCH_OPTION...]\n"
         "       peers osu|imb FOLDER_OF_OSU|PATH_OF_IMB_MPI1 LAUNCHES RANKS [COLLBENCH_OPTION...]");
   }

@@ -60,6 +60,21 @@ class with_kernel {
   launched how_;
 };
 
+/// NCCL's all-reduce on a stream that joins the collective's at the end, but does not wait for it at the
+/// start.
+struct starts_early {
+  static constexpr std::string_view name = "starts_early";
+
+  static with_kernel::side_stream prepare(comm<nccl>& /*c*/, shape /*s*/) { return {}; }
+
+  void operator()(comm<nccl>& c, call<all_reduce<float>> a, with_kernel::side_stream& side) const {
+    ncclAllReduce(a.in.data(), a.out.data(), a.count, ncclFloat, ncclSum, c.backend().comm,
+                  side.stream.get());
+    cudaEventRecord(side.event, side.stream.get());
+    cudaStreamWaitEvent(c.backend().stream, side.event);
+  }
+};
+
 /// Stages its input in two slots in turn. The writer counts the calls as they are queued, which a graph
 /// freezes, and the reader counts them as they run.
 struct frozen_counter {
@@ -120,7 +135,7 @@ COLLBENCH(nccl, all_reduce<float>)
                 with_kernel("on_default_stream", launched::on_default_stream),
                 with_kernel("unjoined", launched::unjoined), with_kernel("joined", launched::joined),
                 with_kernel("invalidly", launched::invalidly))
-    .algorithms(in_window{}, frozen_counter{}, existing("waits", reduce_and_wait),
+    .algorithms(in_window{}, starts_early{}, frozen_counter{}, existing("waits", reduce_and_wait),
                 existing("says_it_waits", reduce_and_wait).not_capturable())
     .algorithms(existing("like_nccl", ncclAllReduce).also_in_place())
     .algorithm("raw",

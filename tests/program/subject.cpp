@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "support/broken.hpp"
+#include "support/mock_gpu.hpp"
 
 using namespace collbench;
 
@@ -245,6 +246,7 @@ int main(int argc, char** argv) {
           as_told(&one, &sum, 1, ranks);
           return MPI_Allreduce(in, out, count, MPI_DOUBLE, MPI_SUM, ranks);
         });
+  if (detail::environment("SUBJECT_MOCK_GPU")) support::add_mock_gpu_sweeps();
   if (detail::environment("SUBJECT_EXTRA_CASE")) add<mpi, summed>().bytes(16);
   if (detail::environment("SUBJECT_HABITS")) add_habits();
   if (detail::environment("SUBJECT_PLAIN")) benchmark::RegisterBenchmark("plain", plain_benchmark);

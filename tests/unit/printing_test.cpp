@@ -103,8 +103,8 @@ TEST_CASE("a user's counter reaches the terminal, the CSV and the JSON, and is r
   CHECK(run.out.complete() == exit_status::ok);
   CHECK_THAT(run.text("terminal"), has("p99 µs  =sent, bytes   chosen\n") && has(" 4.00          12.5\n"));
   const std::string csv = run.text("csv");
-  CHECK_THAT(csv,
-             has(",\"bytes_sent\",\"'=sent, bytes\"\n\"all_reduce/") && has("\"two\nlines\",,,,,,,,,,,\n"));
+  CHECK_THAT(
+      csv, has(",\"bytes_sent\",\"'=sent, bytes\"\n\"all_reduce/") && has("\"two\nlines\",,,,,,,,,,,,,,\n"));
   CHECK(csv.ends_with(",,12.5\n"));
   CHECK(run.rows().at(1)["=sent, bytes"] == 12.5);
   const model::results_file file = model::results_file::read(run.folder / "json");

@@ -44,7 +44,7 @@ inline void derive_options(plan::options& o) {
   asked.pairs_placements = o.output.nccl_tests_format;
   o.method.keeps_samples = !o.output.samples_path.empty();
   o.method.records_timeline = !o.output.timeline_path.empty();
-  if (o.launch.debugged >= 0) o.method.timeout = 0;
+  if (o.launch.debugged >= 0 || o.method.profiles) o.method.timeout = 0;
   if (o.method.cycles == 0) o.output.timestamps = true;
 }
 
@@ -68,6 +68,7 @@ inline plan::options parse_command_line(const registry::registration_list& entri
   read_benchmark_flags(o);
   derive_options(o);
   refuse_contradictions(o);
+  refuse_misused_clocks(o);
   refuse_misused_launches(o);
   refuse_overridden_options(o);
   return o;

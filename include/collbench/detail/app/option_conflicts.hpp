@@ -37,6 +37,46 @@ inline void refuse_contradictions(const plan::options& o) {
     throw usage_error("--polls belongs to --mode overlap");
 }
 
+inline void refuse_misused_clocks(const plan::options& o) {
+  const plan::selection_options& asked = o.selection;
+  if (contains(asked.clocks, plan::timed_by::device) &&
+      (registry::any_has(asked.modes, &registry::timing_traits::waits) ||
+       registry::any_has(asked.modes, &registry::timing_traits::computes)))
+    throw usage_error(
+        "--clock device needs latency or pipelined mode, since in the others the host takes part");
+  if (o.method.calling.cold_cache && (asked.clocks.empty() || contains(asked.clocks, plan::timed_by::host)))
+    throw usage_error("--l2 cold needs --clock device, and no other clock");
+  if (!o.method.profiles) return;
+  plan::refuse_if_given(o.arguments,
+                        {"check-only",
+                         "check",
+                         "timeout",
+                         "clock",
+                         "mode",
+                         "blocking",
+                         "start",
+                         "arrival",
+                         "method",
+                         "buffers",
+                         "precision",
+                         "budget",
+                         "iters",
+                         "average",
+                         "run_cycles",
+                         "report_timestamps",
+                         "peak",
+                         "launches",
+                         "format",
+                         "csv",
+                         "samples",
+                         "timeline",
+                         "benchmark_out",
+                         "benchmark_format",
+                         "benchmark_repetitions",
+                         "benchmark_list_tests"},
+                        "--profile makes one call of each case, and leaves the measuring to the profiler");
+}
+
 inline void refuse_misused_launches(const plan::options& o) {
   if (o.launch.launches == 0) {
     if (o.launch.launches_folder.empty()) return;
@@ -67,7 +107,7 @@ inline void refuse_overridden_options(const plan::options& o) {
                         "--check-only tries the first 1 to N ranks, where they were started");
   plan::refuse_if_given(
       o.arguments,
-      {"mode", "blocking", "start", "arrival", "method", "buffers", "precision", "budget", "iters",
+      {"mode", "clock", "blocking", "start", "arrival", "method", "buffers", "precision", "budget", "iters",
        "warmup_iters", "average", "run_cycles", "report_timestamps", "peak", "timeline", "format"},
       "--check-only times nothing, and makes the calls in its own ways");
 }

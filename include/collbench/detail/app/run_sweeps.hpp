@@ -3,6 +3,7 @@
 
 #include <collbench/detail/app/benchmark_bridge.hpp>
 #include <collbench/detail/app/plan_on_ranks.hpp>
+#include <collbench/detail/app/run_profile.hpp>
 #include <collbench/detail/measure/survey.hpp>
 #include <collbench/detail/plan/repeat_command.hpp>
 #include <collbench/detail/system/terminal.hpp>
@@ -57,8 +58,10 @@ inline exit_status run_sweeps(measure::job& on, const registry::registration_lis
         std::all_of(entries.begin(), entries.end(), [](const auto& entry) { return entry->optimised; });
     measure::protocol ranks(on, cases.comparisons);
     if (!world.leads()) return ranks.serve();
-    const exit_status status = on.guard().or_end_job(
-        [&] { return benchmark_bridge(cases, o, facts, ranks, out, on.guard()).run(); });
+    const exit_status status = on.guard().or_end_job([&] {
+      return o.method.profiles ? run_profile(cases, ranks)
+                               : benchmark_bridge(cases, o, facts, ranks, out, on.guard()).run();
+    });
     advise(out.first_wrong());
     ranks.dismiss(status);
     return status;

@@ -67,6 +67,8 @@ inline void describe_selection(option_table& table, plan::options& target) {
        [](plan::options& o, text v) { plan::add_inputs(o.selection.inputs, plan::parse_inputs(v)); }},
       {"check-only", "", "Time nothing; try awkward counts, roots and group sizes",
        [](plan::options& o, text) { o.method.check_only = true; }},
+      {"profile", "", "Time and check nothing; make one call of each case in an NVTX range",
+       [](plan::options& o, text) { o.method.profiles = true; }},
       {"counts", "LIST", "The element counts for --check-only",
        [](plan::options& o, text v) { add_once(o.selection.counts, parse_size(v)); }},
       {"group-sizes", "LIST", "The numbers of ranks for --check-only [1 to all]",
@@ -92,6 +94,14 @@ inline void describe_method(option_table& table, plan::options& target) {
       {"mode", "LIST", "latency, pipelined, blocking, lockstep, overlap [latency; on a GPU, pipelined]",
        [](plan::options& o, text v) {
          add_once(o.selection.modes, static_cast<registry::timing>(index_of_name("mode", v, registry::timing_names)));
+       }},
+      {"clock", "LIST", "host, device: the device's clock leaves out launching and waiting [host]",
+       [](plan::options& o, text v) {
+         add_once(o.selection.clocks, static_cast<plan::timed_by>(index_of_name("clock", v, plan::clock_names)));
+       }},
+      {"l2", "STATE", "warm, cold: under --clock device, cold empties the GPU's L2 before each sample [warm]",
+       [](plan::options& o, text v) {
+         o.method.calling.cold_cache = index_of_name("state of L2", v, std::array<std::string_view, 2>{"warm", "cold"}) == 1;
        }},
       {"start", "HOW", "clock, barrier: how ranks start a call in latency mode [clock]",
        [](plan::options& o, text v) {

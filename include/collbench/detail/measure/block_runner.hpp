@@ -1,6 +1,7 @@
 // Runs blocks of rounds, in each of which every live contender has one timed turn.
 #pragma once
 
+#include <collbench/detail/measure/device_turns.hpp>
 #include <collbench/detail/measure/prepared_comparison.hpp>
 #include <collbench/detail/measure/sample_store.hpp>
 #include <collbench/detail/stats/turns.hpp>
@@ -41,6 +42,9 @@ class block_runner {
     return registry::traits_of(compared_->mode).common_start && !compared_->calling.starts_at_barrier &&
            (compared_->calling.arrival.skewed() || !shares_cpus());
   }
+
+  /// Null on the host's clock.
+  [[nodiscard]] device_turns* on_device() const { return device_.get(); }
 
   [[nodiscard]] std::size_t rounds_run() const { return rounds_run_; }
   [[nodiscard]] std::size_t late_rounds() const { return late_starts_.late_rounds(); }
@@ -104,10 +108,11 @@ class block_runner {
   [[nodiscard]] bool shares_cpus() const { return job_->placing_of(compared_->binding).oversubscribed; }
 
   timestamps timed_turn(std::size_t m) {
-    if (!starts_by_clock()) return {0, prepared_->turn(m)};
+    if (!device_ && !starts_by_clock()) return {0, prepared_->turn(m)};
     const int rank = participants_->group->rank();
     const double delay =
         idle_ ? 0 : compared_->calling.arrival.delay(rank, last_busy_rank_ + 1, mix(seed_, rounds_run_));
+    if (device_) return device_->turn(m, duration_of(delay));
     return prepared_->turn_by_the_clock(m, duration_of(delay), shares_cpus());
   }
 
@@ -123,6 +128,10 @@ class block_runner {
   bool idle_ = is_idle(*compared_, participants_->group->rank());
   int last_busy_rank_ =
       static_cast<int>(participants_->group->largest(idle_ ? 0 : participants_->group->rank()).value);
+  std::unique_ptr<device_turns> device_ =
+      compared_->calling.clock == plan::timed_by::device
+          ? std::make_unique<device_turns>(*prepared_, shares_cpus(), seed_)
+          : nullptr;
   std::vector<char> resting_ = std::vector<char>(compared_->contenders.size());
   std::size_t rounds_run_ = 0;
 };

@@ -6,13 +6,17 @@
 namespace collbench::detail::measure {
 
 /// Collective over the participants. The results say only how each contender ended.
-inline std::vector<model::result> profile(job& on, participants& ranks, const plan::comparison& compared,
-                                          std::vector<contender_status>& statuses) {
-  prepared_comparison prepared(on, ranks, compared, statuses);
+inline std::vector<model::result> profile(prepared_comparison& prepared, std::size_t warm_up_calls) {
+  const plan::comparison& compared = prepared.compared();
+  // No pass over the buffers follows a call, so that the profiler sees few kernels of ours.
+  const turn_style once{
+      .loop = registry::call_loop{.together = compared.calling.together,
+                                  .replays = std::min<std::size_t>(compared.calling.replays, 1)},
+      .makes_calls = false};
   prepared.allocate_buffers({.buffers = validate::buffer_use::fresh, .calls = 1, .validate = false});
   std::vector<model::result> results(compared.contenders.size());
   for (const std::size_t m : prepared.live_contenders()) {
-    for (std::size_t left = on.method().warmup_calls.value_or(0); left != 0; --left) prepared.turn(m);
+    for (std::size_t left = warm_up_calls; left != 0; --left) prepared.turn(m, once);
     memory_space& memory = prepared.memory_of(m);
     const auto call = [&](registry::prepared_algorithm& runs, const registry::batch& one,
                           const registry::call_loop& loop) {
@@ -24,12 +28,13 @@ inline std::vector<model::result> profile(job& on, participants& ranks, const pl
       memory.pop_range();
       return took;
     };
-    results[m].estimate.time = stats::summarise(std::vector{prepared.turn_of(m, {}, call)});
+    results[m].estimate.time = stats::summarise(std::vector{prepared.turn_of(m, once, call)});
+    prepared.statuses().record_fault(m, device_watch::failed_call(memory));
   }
   prepared.settle_faults();
   for (std::size_t m = 0; m < results.size(); ++m) {
-    results[m].ended = statuses[m].ended;
-    results[m].reason = statuses[m].reason;
+    results[m].ended = prepared.statuses().of(m).ended;
+    results[m].reason = prepared.statuses().of(m).reason;
   }
   return results;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <collbench/detail/measure/heartbeat.hpp>
+#include <collbench/detail/measure/profile.hpp>
 #include <collbench/detail/measure/relay.hpp>
 #include <collbench/detail/measure/sampler.hpp>
 
@@ -57,9 +58,13 @@ class protocol {
                                                  members[static_cast<std::size_t>(rank)], job.where(rank));
     std::vector<model::result> results;
     const heartbeat to_idle_hosts(control, guard, members);
-    if (ranks.everyone) {
-      comparison_history& history = histories_[index];
-      history.statuses.resize(compared.contenders.size());
+    comparison_history& history = histories_[index];
+    history.statuses.resize(compared.contenders.size());
+    if (ranks.everyone && job_->method().profiles) {
+      const auto prepared = guard.or_end_job(
+          [&] { return std::make_unique<prepared_comparison>(*job_, ranks, compared, history.statuses); });
+      results = guard.or_end_job([&] { return profile(*prepared, job_->method().warmup_calls.value_or(0)); });
+    } else if (ranks.everyone) {
       const auto repetition = guard.or_end_job(
           [&] { return std::make_unique<sampler>(*job_, ranks, compared, members, history); });
       results = guard.or_end_job([&] { return repetition->run(); });

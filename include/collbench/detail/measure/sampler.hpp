@@ -2,6 +2,7 @@
 #pragma once
 
 #include <collbench/detail/measure/ceiling_finder.hpp>
+#include <collbench/detail/measure/gpu_state.hpp>
 #include <collbench/detail/measure/overlap.hpp>
 #include <collbench/detail/measure/result_builder.hpp>
 #include <collbench/detail/measure/timeline.hpp>
@@ -49,6 +50,9 @@ class sampler {
     calls_ = prepared_.allocate_buffers(blocks_.request_for(history_->calls, compared_->buffers)) *
              compared_->replays();
     if (!registry::traits_of(compared_->mode).many_calls) first.first_calls();
+    device_turns* const device = blocks_.on_device();
+    if (device != nullptr) device->audit(blocks_.validates());
+    gpu_state_watch gpus(*job_, *compared_);
     first.run(calls_);
     job_->guard().warming_up(false);
     for (const std::size_t m : prepared_.live_contenders()) prepared_.driver_of(m).stop_watching_steps();
@@ -56,6 +60,9 @@ class sampler {
     const clock::time_point start = clock::now();
     sample();
     const double sampled_for = seconds_since(start);
+    seen_.gpu = gpus.finish(*everyone_);
+    for (std::size_t m = 0; device != nullptr && m < seen_.contenders.size(); ++m)
+      seen_.contenders[m].queuing = device->queuing(m);
     const model::core_state after = probe_cores();
     if (registry::traits_of(compared_->mode).computes) measure_overlap();
     check_repeated_calls(sampled_for);

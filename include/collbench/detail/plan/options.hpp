@@ -84,6 +84,7 @@ struct selection_options {
   std::vector<registry::timing> modes;
   std::vector<validate::buffer_use> buffers;
   std::vector<arrival_pattern> arrivals;
+  std::vector<timed_by> clocks;
   std::string filter;             ///< From --benchmark_filter.
   bool pairs_placements = false;  ///< Each size runs out of place and then in place, as in nccl-tests.
 
@@ -101,6 +102,7 @@ std::vector<T> or_else(const std::vector<T>& asked, const T& usual) {
 struct method_options {
   call_options calling;
   bool check_only = false;
+  bool profiles = false;
   bool share_gpus = false;
   std::size_t cycles = 1;  ///< 0 for ever.
   double peak = 0;         ///< In bytes a second.

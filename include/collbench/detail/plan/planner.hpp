@@ -91,18 +91,22 @@ class planner {
           common.buffers = use;
           for (const arrival_pattern& arrival : or_else(asked_->arrivals, {})) {
             common.calling.arrival = arrival;
-            vary_inputs(sweep, common, sizes);
+            vary_clock_and_inputs(sweep, common, sizes);
           }
         }
       }
     }
   }
 
-  void vary_inputs(const selected_sweep& sweep, comparison common, const std::vector<std::size_t>& sizes) {
-    for (const registry::input_source_ptr& inputs : or_else(sweep.inputs, {})) {
-      common.inputs = inputs;
-      add_to_table(common, sizes,
-                   registry::traits_of(common.mode).computes ? sweep.overlapping : sweep.contenders);
+  void vary_clock_and_inputs(const selected_sweep& sweep, comparison common,
+                             const std::vector<std::size_t>& sizes) {
+    for (const timed_by clock : or_else(asked_->clocks, timed_by::host)) {
+      common.calling.clock = clock;
+      for (const registry::input_source_ptr& inputs : or_else(sweep.inputs, {})) {
+        common.inputs = inputs;
+        add_to_table(common, sizes,
+                     registry::traits_of(common.mode).computes ? sweep.overlapping : sweep.contenders);
+      }
     }
   }
 
