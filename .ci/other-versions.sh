@@ -25,7 +25,8 @@ glibc() {
 }
 
 cuda() {
-  install --no-deps {cuda-nvcc-tools,cuda-nvcc-dev_linux-64,cuda-cudart-dev_linux-64,cuda-cccl_linux-64,cuda-nvtx-dev}=12.0 nccl
+  install --no-deps {cuda-nvcc-tools,cuda-nvcc-dev_linux-64,cuda-cudart-dev_linux-64,cuda-cccl_linux-64}=12.0 \
+    cuda-nvtx-dev=12.4 nccl
   local headers=(-Iinclude -isystem "$packages/targets/x86_64-linux/include" -isystem "$packages/include")
   "$packages/bin/nvcc" -std=c++20 --expt-relaxed-constexpr -arch=sm_80 "${headers[@]}" -ptx cmake/kernels.cu \
     -o "$packages/kernels.ptx"
