@@ -25,11 +25,12 @@ glibc() {
 }
 
 cuda() {
-  install --no-deps {cuda-nvcc-tools,cuda-nvcc-dev_linux-64,cuda-cudart-dev_linux-64,cuda-cccl_linux-64}=12.0 \
-    cuda-nvtx-dev=12.4 nccl
+  install --no-deps {cuda-nvcc-tools,cuda-nvcc-dev_linux-64,cuda-cudart-dev_linux-64,cuda-cccl_linux-64}=12.0 nccl
+  # conda-forge has no NVTX of that age, and puts no other beside it.
+  packages=$packages/nvtx install --no-deps cuda-nvtx-dev
   local headers=(-Iinclude -isystem "$packages/targets/x86_64-linux/include" -isystem "$packages/include")
   "$packages/bin/nvcc" -std=c++20 --expt-relaxed-constexpr -arch=sm_80 "${headers[@]}" -ptx cmake/kernels.cu \
-    -o "$packages/kernels.ptx"
+    -isystem "$packages/nvtx/targets/x86_64-linux/include" -o "$packages/kernels.ptx"
   mpicxx.openmpi -std=c++20 -fsyntax-only -DOMPI_SKIP_MPICXX "${headers[@]}" benchmarks/{nccl,mpi_cuda}_sweeps.cpp
 }
 

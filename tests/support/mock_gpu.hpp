@@ -25,6 +25,8 @@ class mock_stream final : public collbench::detail::device_clock {
 
   [[nodiscard]] bool held() const { return held_; }
 
+  [[nodiscard]] double seconds_since_release() const { return collbench::detail::seconds_since(released_); }
+
   /// Whether this is the first work since the cache was emptied.
   bool finds_cache_cold() { return std::exchange(cold_, false); }
 
@@ -37,7 +39,11 @@ class mock_stream final : public collbench::detail::device_clock {
     gave_up_ = false;
   }
 
-  void release() override { held_ = false; }
+  void release() override {
+    held_ = false;
+    released_ = collbench::detail::clock::now();
+  }
+
   void start(void* /*stream*/) override { read_into(start_); }
   void stop(void* /*stream*/) override { read_into(stop_); }
   double elapsed() override { return stop_ - start_; }
@@ -65,6 +71,7 @@ class mock_stream final : public collbench::detail::device_clock {
   bool held_ = false;
   bool gave_up_ = false;
   bool cold_ = false;
+  collbench::detail::clock::time_point released_;
   double now_ = 0;
   double start_ = 0;
   double stop_ = 0;
@@ -155,10 +162,9 @@ class on_mock_gpu {
   }
 
   void operator()(collbench::comm<mock_gpu>& c, collbench::call<collbench::barrier> /*nothing*/) const {
-    how_(c.link(), [] {
-      const auto start = collbench::detail::clock::now();
+    how_(c.link(), [stream = c.link().stream()] {
       MPI_Barrier(MPI_COMM_WORLD);
-      return collbench::detail::seconds_since(start);
+      return stream->seconds_since_release();
     });
   }
 

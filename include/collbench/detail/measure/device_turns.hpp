@@ -38,8 +38,14 @@ class device_turns {
       // What is wrong even without a hold is wrong, and not skipped.
       prepared_->turn(m);
       prepared_->settle_faults();
-      for (int late = 0; late < (compared_->call.ranks > 1 ? 2 : 1) && validates; ++late) {
-        if (prepared_->live(m)) skip(m, everyone_->first_complaint(escaped_work(m, late)));
+      for (int late = 0; late < std::min(compared_->call.ranks, 2) && validates && prepared_->live(m);
+           ++late) {
+        const bool escapes = compared_->collective->carries_data ? fails_on_inverted_buffers(m, late)
+                                                                 : ends_before_late_ranks(m, late);
+        if (everyone_->largest(escapes ? 1 : 0).value != 0)
+          skip(m,
+               "part of its work is on the host, or on a stream that is not ordered with the collective's, "
+               "where the device's clock cannot see it");
       }
     }
   }
@@ -80,7 +86,6 @@ class device_turns {
   [[nodiscard]] device_clock& clock_of(std::size_t m) const { return *prepared_->memory_of(m).own_clock(); }
 
   void skip(std::size_t m, const std::string& reason) {
-    if (reason.empty()) return;
     prepared_->settle_faults();
     prepared_->statuses().retire(m, model::case_status::skipped, reason);
   }
@@ -171,24 +176,31 @@ class device_turns {
     return {first, static_cast<std::size_t>(end - first), calls.stride, calls.slots};
   }
 
-  /// One turn on inverted buffers, in which every second rank is released `late`. Work before the first
-  /// reading or after the second gives a wrong result, as does a wait for peers that only the host makes.
-  std::string escaped_work(std::size_t m, int late) {
-    const bool is_late = prepared_->ranks().group->rank() % 2 == late;
-    const bool carries_data = compared_->collective->carries_data;
-    const reading took = held_turn(m, {.delay = (is_late ? 2 : 1) * audit_pause, .inverts = carries_data});
-    if (!prepared_->live(m)) return {};
-    bool escaped = false;
-    if (carries_data) {
-      escaped = prepared_->buffers().finish(m, validate::handover::usual).has_value();
-      escaped = !prepared_->buffers().judge_errors(m).empty() || escaped;
-    } else if (!is_late && compared_->call.ranks > 1 && !prepared_->memory_of(m).shared()) {
-      // A barrier must last until the late ranks come. A shared GPU may not even start it before then.
-      escaped = took.released + took.seconds < 1.5 * seconds(audit_pause);
+  /// Every second rank of a group, from rank `late` on, is released after the others.
+  [[nodiscard]] clock::duration delay_in_audit(int late) const {
+    return (prepared_->ranks().group->rank() % 2 == late ? 2 : 1) * audit_pause;
+  }
+
+  /// Work before the first reading or after the second gives a wrong result here, as does a wait for peers
+  /// that only the host makes.
+  bool fails_on_inverted_buffers(std::size_t m, int late) {
+    held_turn(m, {.delay = delay_in_audit(late), .inverts = true});
+    if (!prepared_->live(m)) return false;
+    const bool wrong = prepared_->buffers().finish(m, validate::handover::usual).has_value();
+    return !prepared_->buffers().judge_errors(m).empty() || wrong;
+  }
+
+  /// A barrier must last until the late ranks come. A shared GPU may not even start it before then.
+  bool ends_before_late_ranks(std::size_t m, int late) {
+    const clock::duration delay = delay_in_audit(late);
+    for (int tries = 0; tries < 16 && compared_->call.ranks > 1; ++tries) {
+      const reading took = held_turn(m, {.delay = delay});
+      if (!prepared_->live(m)) break;
+      // A rank that was interrupted before its release has had nobody to wait for.
+      if (everyone_->largest(took.released - seconds(delay)).value > seconds(audit_pause) / 4) continue;
+      return !prepared_->memory_of(m).shared() && took.released + took.seconds < 1.5 * seconds(audit_pause);
     }
-    return escaped ? "part of its work is on the host, or on a stream that is not ordered with the "
-                     "collective's, where the device's clock cannot see it"
-                   : "";
+    return false;
   }
 
   prepared_comparison* prepared_;
