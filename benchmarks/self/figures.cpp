@@ -4,8 +4,10 @@
 #include <collbench/detail/plan/groups.hpp>
 #include <collbench/detail/plan/topology_choices.hpp>
 #include <collbench/detail/stats/summary.hpp>
+#include <collbench/detail/util/figures.hpp>
 #include <collbench/detail/util/units.hpp>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "support/results.hpp"
@@ -23,16 +25,53 @@ measured measure_on(int ranks, const std::string& line) {
   return m;
 }
 
+const std::string whole_sweep = "collbench all_reduce -b 8 -e 64M -f 2";
+
+double seconds_of_osu(int ranks, const std::string& osu) {
+  const finished peer = run(mpiexec(ranks) + words{osu, "-T", "mpi_float", "-m", "8:67108864"});
+  if (peer.status != 0) throw error(osu + " failed: " + peer.err);
+  return peer.seconds;
+}
+
+/// One launch of each, as whole processes. OSU runs once, and counts once for each contender.
+void time_to_verdict(int ranks, const std::string& osu) {
+  const double theirs = seconds_of_osu(ranks, osu);
+  fmt::print("osu_allreduce: {:.2f} s\n", theirs);
+  for (const std::string algorithms : {"native", "native,ring", "native,native", "all"}) {
+    const measured m = measure_on(ranks, whole_sweep + " --algorithm " + algorithms);
+    std::map<std::size_t, bool> decided;
+    std::set<std::string> contenders;
+    std::map<std::string, std::size_t> verdicts;
+    double converged = 0;
+    for (const auto& row : m.rows()) {
+      contenders.insert(row["algorithm"].get<std::string>());
+      converged += row["converged"].get<double>();
+      if (!row.contains("verdict")) continue;
+      ++verdicts[row["verdict"]];
+      bool& all = decided.try_emplace(row["bytes"].get<std::size_t>(), true).first->second;
+      all = all && row["verdict"] != "undecided";
+    }
+    fmt::print("{}: {:.2f} s, {:.2f} times as fast as {} of OSU; {} of {} rows within ±2%", algorithms,
+               m.seconds, theirs * static_cast<double>(contenders.size()) / m.seconds,
+               detail::counted(contenders.size(), "run"), converged, m.rows().size());
+    if (!decided.empty())
+      fmt::print("; all verdicts at {} of {} sizes",
+                 std::count_if(decided.begin(), decided.end(), [](const auto& size) { return size.second; }),
+                 decided.size());
+    for (const auto& [verdict, rows] : verdicts) fmt::print(", {} {}", rows, verdict);
+    fmt::print("\n");
+    std::fflush(stdout);
+  }
+}
+
 /// Alternating launches of whole processes, through the same launcher.
 void time_to_answer(int ranks, const std::string& osu) {
   std::vector<double> ours;
   std::vector<double> theirs;
   std::vector<double> converged;
   for (int launch = 0; launch < 9; ++launch) {
-    const finished peer = run(mpiexec(ranks) + words{osu, "-T", "mpi_float", "-m", "8:67108864"});
-    if (peer.status != 0) throw error(osu + " failed: " + peer.err);
-    theirs.push_back(peer.seconds);
-    const measured m = measure_on(ranks, "collbench all_reduce -b 8 -e 64M -f 2");
+    theirs.push_back(seconds_of_osu(ranks, osu));
+    const measured m = measure_on(ranks, whole_sweep);
     ours.push_back(m.seconds);
     converged.push_back(0);
     for (const auto& row : m.rows()) converged.back() += row["converged"].get<double>();
@@ -220,6 +259,7 @@ void planning(int ranks, const std::string& /*peer*/) {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(int, const std::string&)> figures{{"time-to-answer", time_to_answer},
+                                                                         {"time-to-verdict", time_to_verdict},
                                                                          {"features", features},
                                                                          {"harness", harness},
                                                                          {"gpu-harness", gpu_harness},
@@ -230,10 +270,10 @@ int main(int argc, char** argv) try {
                                                                          {"planning", planning}};
   const words arguments(argv + 1, argv + argc);
   if (arguments.size() < 2 || !figures.contains(arguments[0]) ||
-      arguments.size() != (arguments[0] == "time-to-answer" ? 3U : 2U)) {
+      arguments.size() != (arguments[0].starts_with("time-to-") ? 3U : 2U)) {
     throw error(
         "usage: figures features|harness|gpu-harness|start|portable-ring|verdicts|memory|planning RANKS\n"
-        "       figures time-to-answer RANKS PATH_OF_OSU_ALLREDUCE");
+        "       figures time-to-answer|time-to-verdict RANKS PATH_OF_OSU_ALLREDUCE");
   }
   figures.at(arguments[0])(std::stoi(arguments[1]), arguments.back());
 } catch (const std::exception& e) {

@@ -79,6 +79,7 @@ TEST_CASE("launches that hang, crash or are wrong are recorded, and the study go
   CAPTURE(f.out, f.err);
   CHECK(f.status == 3);
   CHECK(study.launches_done() == 4);
+  CHECK(f.err.find("take at least 5 launches, and this study has 1") < f.err.find("[1/4]"));
   CHECK_THAT(f.out, has("SUBJECT_CALL=hang: it hung") && has("SUBJECT_CALL=crash: status") && has("WRONG"));
 }
 

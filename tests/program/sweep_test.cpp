@@ -105,5 +105,16 @@ TEST_CASE("progress shows on a terminal") {
   const std::string command =
       collbench::detail::join(program("collbench all_reduce --ranks 2 --sizes 8,16"), "' '");
   CHECK_THAT(run({"script", "-qec", "'" + command + "'", "/dev/null"}).out,
-             has("[2/2] all_reduce f32 sum 16 B\r"));
+             has("[2/2] all_reduce f32 sum 16 B, about ") && has(" s left\r"));
+}
+
+TEST_CASE("--time ends a wait for a precision that never comes, and says when it was too short") {
+  const measured m = measure("collbench all_reduce --sizes 8,16 --precision 0.0001% --time 0.2");
+  CHECK(m.status == 0);
+  CHECK(m.rows().at(1)["converged"] == 0);
+  CHECK_THAT(m.out, has("allow more with --time"));
+
+  const measured late = measure("collbench all_reduce --sizes 8 --time 0 --benchmark_min_time=0.15");
+  CHECK(late.rows().at(0)["samples"] >= 6);
+  CHECK_THAT(late.err, has("not --time 0:"));
 }

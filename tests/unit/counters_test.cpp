@@ -22,6 +22,8 @@ class replayable final : public registry::prepared_algorithm {
   void drop_capture() override {}
   void queue(const registry::batch& /*buffers*/, std::size_t /*slot*/, std::size_t /*count*/) override {}
   void wait() override {}
+  void queue_sample(const registry::batch& /*calls*/, const registry::call_loop& /*loop*/) override {}
+  void* stream() override { return nullptr; }
 
   registry::stamps sample(const registry::batch& calls, const registry::call_loop& loop) override {
     if (loop.replays == 0) make(calls);

@@ -185,6 +185,9 @@ TEST_CASE("an option that every selected case ignores is refused") {
            {"--check-only -e 1M", "--counts"},
            {"--check-only --topology pairs", "--topology would have no effect"},
            {"--check-only --mode pipelined", "--mode would have no effect"},
+           {"-n 5 --time 1", "--time would have no effect"},
+           {"--budget 1 --time 1", "--time would have no effect"},
+           {"-N 0 --time 1", "never ends"},
            {"-n 5 --budget 1", "--budget would have no effect"}}) {
     CAPTURE(arguments);
     CHECK_THROWS_WITH(plan_for(arguments, 2, entries), has(cause));

@@ -13,10 +13,11 @@ namespace {
 
 /// A run on two ranks that writes all its outputs into a folder.
 struct printed_run {
-  explicit printed_run(const std::string& arguments, output::output_request request = {})
+  explicit printed_run(const std::string& arguments, output::output_request request = {},
+                       bool on_terminal = false)
       : cases(plan_for(arguments)),
         terminal(std::fopen((folder / "terminal").c_str(), "w")),
-        out(cases, with_files(std::move(request)), false, terminal) {
+        out(cases, with_files(std::move(request)), on_terminal, terminal) {
     out.begin(output::benchmark_context(), facts);
   }
   printed_run(const printed_run&) = delete;
@@ -90,6 +91,19 @@ TEST_CASE("a comparison comes out as a table, JSON and CSV", "[printing]") {
   CHECK_THAT(lines.at(2),
              has(R"("ring","world","inherit",,"out","latency","fresh",,0,,,1000,ns,16,4000,2,)") &&
                  has(R"(,8,1,2,1.9,2.1,,,,,,,,"base","faster",,,,,,,,,,,)"));
+}
+
+TEST_CASE("an undecided row gives its margin, and a terminal shows the time that remains", "[printing]") {
+  printed_run run("all_reduce --algorithm native,ring --sizes 4000", {}, true);
+  run.out.show_progress(0, 2.2);
+  std::vector results{taking_seconds(1e-6), taking_seconds(1e-6)};
+  results[0].baseline = results[1].baseline = "base";
+  results[1].estimate.against_baseline = {1, {0.98, 1.02}, stats::verdict::undecided, 0.0302};
+  run.out.add(0, {results[0], model::relayed_result(model::relay_text(results[1]))});
+  CHECK(run.out.complete() == exit_status::ok);
+  CHECK_THAT(run.text("terminal"), has("4000 B, about 3 s left\r") && has("undecided   within ±3.1%\n"));
+  CHECK(run.rows().at(1)["verdict_margin"] == 0.0302);
+  CHECK_FALSE(run.rows().at(0).contains("verdict_margin"));
 }
 
 TEST_CASE("a user's counter reaches the terminal, the CSV and the JSON, and is read back", "[printing]") {

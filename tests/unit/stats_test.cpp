@@ -16,27 +16,32 @@ std::vector<double> one_to(std::size_t n) {
   return values;
 }
 
-enum class noise : std::uint8_t { plain, heavy_tails, drift, coarse_clock };
+enum class noise : std::uint8_t { plain, heavy_tails, drift, coarse_clock, slow_first_turn };
 
 /// A comparison, sampled and stopped as the runner does it. The last member takes `slowdown` times as long.
 std::vector<estimate> simulate(noise kind, std::size_t members, double slowdown, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   turn_order order(members, seed);
   std::vector<std::vector<double>> series(members);
-  const stopping_rule rule{
-      .fewest_rounds = fewest_rounds_for_verdict(members - 1), .budget = 200, .answer_budget = 2000};
+  std::vector<std::size_t> live(members);
+  std::iota(live.begin(), live.end(), 0);
+  std::vector<std::size_t> rounds_of(members);
+  pacer pace({.fewest_rounds = fewest_rounds(members), .budget = 50, .answer_budget = 1000}, 0.02, rounds_of,
+             {.for_answer = 1000, .for_suspect = 1500, .gives_up_early = true});
+  const auto estimates = [&] { return estimate_all(series, 0.02); };
   double level = 100;
-  std::vector<estimate> estimates;
-  for (std::size_t rounds = 0;; estimates = estimate_all(series, 0.02)) {
-    std::size_t block =
-        next_block(rule, {rounds, static_cast<double>(rounds), 1, shortfall_of(estimates, 0.02)});
-    if (block == 0) return estimates;
+  for (std::size_t rounds = 0;;) {
+    std::size_t block = pace.next({rounds, static_cast<double>(rounds), 1}, live, estimates);
+    if (block == 0) return estimates();
     for (rounds += block; block != 0; --block) {
-      for (const std::size_t m : order.next()) {
+      const std::vector<std::size_t>& turns = order.next();
+      for (const std::size_t m : turns) {
+        if (pace.resting()[m] != 0) continue;
         if (kind == noise::drift) level *= std::lognormal_distribution<>(0.0005, 0.002)(random);
         double time =
             level * (m + 1 == members ? slowdown : 1) * std::lognormal_distribution<>(0, 0.03)(random);
         if (kind == noise::heavy_tails) time += std::abs(std::cauchy_distribution<>(0, 3)(random));
+        if (kind == noise::slow_first_turn && m == turns[0]) time *= 1.05;
         if (kind == noise::coarse_clock)
           time = spread_over_tick(10 * std::floor(time / 10 + std::uniform_real_distribution<>()(random)), 10,
                                   random);
@@ -75,7 +80,8 @@ TEST_CASE("a summary has the median, the mean and the nearest-rank p99") {
 }
 
 TEST_CASE("equal contenders rarely get a winner, and their interval holds 1") {
-  const noise kind = GENERATE(noise::plain, noise::heavy_tails, noise::drift, noise::coarse_clock);
+  const noise kind =
+      GENERATE(noise::plain, noise::heavy_tails, noise::drift, noise::coarse_clock, noise::slow_first_turn);
   int misses = 0;
   int winners = 0;
   for (std::uint64_t seed = 0; seed < 1000; ++seed) {
@@ -90,7 +96,8 @@ TEST_CASE("equal contenders rarely get a winner, and their interval holds 1") {
 }
 
 TEST_CASE("a contender that is 3% slower is called slower") {
-  const noise kind = GENERATE(noise::plain, noise::heavy_tails, noise::drift, noise::coarse_clock);
+  const noise kind =
+      GENERATE(noise::plain, noise::heavy_tails, noise::drift, noise::coarse_clock, noise::slow_first_turn);
   int called = 0;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     called += simulate(kind, 2, 1.03, seed)[1].against_baseline.value_or(speedup_estimate{}).outcome ==
@@ -126,7 +133,11 @@ TEST_CASE("a rare cost that outweighs a lead makes the verdict mixed, whichever 
   // After a single such cost there is no proof, but sampling goes on.
   const std::vector<estimate> early =
       estimate_all({std::vector<double>(20, 20), {spiky.begin(), spiky.begin() + 20}}, 0.02);
-  CHECK(shortfall_of(early, 0.02) == shortfall::precision);
+  CHECK(early[1].in_doubt);
+  std::vector<std::size_t> rounds_of(2);
+  pacer pace({.answer_budget = 100}, 0.02, rounds_of, {.for_means = 10, .for_answer = 0, .for_suspect = 0});
+  CHECK(pace.next({20, 20, 1}, {0, 1}, [&] { return early; }) > 0);
+  CHECK(pace.next({30, 30, 1}, {0, 1}, [&] { return early; }) == 0);
 }
 
 TEST_CASE("interruptions that hit both contenders alike cost no verdict") {
@@ -146,12 +157,12 @@ TEST_CASE("interruptions that hit both contenders alike cost no verdict") {
 }
 
 TEST_CASE("timed turns meet every phase of any period") {
-  const bool caches_matter = GENERATE(false, true);
+  const std::size_t bytes = GENERATE(as<std::size_t>{}, beyond_caches - 1, beyond_caches);
   for (std::size_t period = 2; period <= 12; ++period) {
     std::mt19937_64 random(period);
     std::vector<int> hits(period);
     for (std::size_t sample = 0, calls = 0; sample < 1000 * period; ++sample) {
-      calls += untimed_turns(false, caches_matter, random());
+      calls += untimed_turns(false, bytes, random());
       ++hits[calls++ % period];
     }
     for (const int count : hits) CHECK(count == Approx(1000).margin(120));
@@ -185,19 +196,22 @@ TEST_CASE("in a cycle, every member has each position and each predecessor equal
 }
 
 TEST_CASE("sampling stops when settled or out of budget, but never before it has an interval") {
-  const stopping_rule rule{.shortest = 1, .budget = 10, .answer_budget = 11};
-  CHECK(next_block(rule, {.rounds = 2, .elapsed = 99, .seconds_per_round = 50}) == 4);
-  CHECK(next_block(rule,
-                   {.rounds = 8, .elapsed = 0.5, .seconds_per_round = 0.125, .lacking = shortfall::none}) ==
-        4);
-  CHECK(next_block(rule,
-                   {.rounds = 8, .elapsed = 2, .seconds_per_round = 0.25, .lacking = shortfall::none}) == 0);
-  CHECK(next_block(rule, {.rounds = 100, .elapsed = 9, .seconds_per_round = 0.25}) == 4);
-  CHECK(next_block(rule, {.rounds = 100, .elapsed = 10, .seconds_per_round = 0.25}) == 0);
-  CHECK(next_block(rule,
-                   {.rounds = 100, .elapsed = 10, .seconds_per_round = 0.25, .lacking = shortfall::answer}) ==
-        4);
-  CHECK(next_block({.fixed_rounds = 3}, {.rounds = 3}) == 0);
+  const estimate settled{.time = summarise({1, 1, 1, 1, 1, 1}), .against_baseline = {}, .converged = true};
+  const estimate imprecise{.time = summarise({1, 1, 1, 1, 1, 1.1}), .against_baseline = {}};
+  const estimate useless{.time = summarise({1, 1, 1, 1, 1, 2}), .against_baseline = {}};
+  const auto next = [](const sampling_progress& now, const estimate& e, std::size_t fixed = 0) {
+    std::vector<std::size_t> rounds_of(1);
+    pacer pace({.fixed_rounds = fixed, .shortest = 1, .budget = 10, .answer_budget = 11}, 0.02, rounds_of);
+    return pace.next(now, {0}, [&] { return std::vector{e}; });
+  };
+  CHECK(next({.rounds = 2, .elapsed = 99, .seconds_per_round = 50}, settled) == 4);
+  CHECK(next({.rounds = 8, .elapsed = 0.5, .seconds_per_round = 0.125}, settled) == 4);
+  CHECK(next({.rounds = 8, .elapsed = 2, .seconds_per_round = 0.25}, settled) == 0);
+  CHECK(next({.rounds = 100, .elapsed = 9, .seconds_per_round = 0.25}, imprecise) == 4);
+  CHECK(next({.rounds = 100, .elapsed = 10, .seconds_per_round = 0.25}, imprecise) == 0);
+  CHECK(next({.rounds = 100, .elapsed = 10, .seconds_per_round = 0.25}, useless) == 4);
+  CHECK(next({.rounds = 100, .elapsed = 11, .seconds_per_round = 0.25}, useless) == 0);
+  CHECK(next({.rounds = 3}, useless, 3) == 0);
 }
 
 TEST_CASE("the clock's tick is found through jitter and interruptions") {

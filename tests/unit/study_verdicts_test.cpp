@@ -137,3 +137,19 @@ TEST_CASE("JSON and TOML are refused beyond their depth, and only there") {
   CHECK_NOTHROW(require_shallow_toml(
       concat("# ", marks, "\na = \"\\\"", marks, "\"\nb = '''\n'", marks, "'''\nc = ''"), "p"));
 }
+
+TEST_CASE("the launches that verdicts need are known from the plan and one launch's rows", "[budget]") {
+  const auto needed = [](const std::vector<std::size_t>& ranks, int contenders) {
+    app::launch_schedule schedule;
+    for (const std::size_t each : ranks) schedule.configurations.push_back({.ranks = each});
+    std::vector<app::launch_row> rows;
+    for (int i = 0; i < 2 * contenders; ++i)
+      rows.push_back({.name = row_named(concat("a", i / 2), i % 2 == 0 ? 8 : 16), .time = 1});
+    return app::launches_for_verdicts(schedule, rows);
+  };
+  CHECK(needed({2, 4}, 1) == 0);
+  CHECK(needed({2, 2, 4, 4}, 0) == 4);
+  CHECK(needed({2}, 2) == 6);
+  CHECK(needed({2}, 5) == 8);
+  CHECK(needed({2, 2}, 2) == 7);
+}

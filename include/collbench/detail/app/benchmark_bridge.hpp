@@ -107,7 +107,14 @@ class benchmark_bridge {
         for (int repetition = 0; repetition < repetitions(compared); ++repetition) measure(compared);
       }
     }
-    return out_->complete();
+    const exit_status status = out_->complete();
+    const double taken = ranks_->elapsed();
+    if (const std::optional<double> total = o_->method.total_time; total && taken > 1.1 * *total + 0.1)
+      system::complain(
+          fmt::format("the run took {:.1f} s, not --time {:g}: each case needs its checks and the fewest "
+                      "samples for an answer",
+                      taken, *total));
+    return status;
   }
 
   [[nodiscard]] int repetitions(std::size_t compared) const {
@@ -116,7 +123,7 @@ class benchmark_bridge {
 
   void measure(std::size_t compared) {
     plain_watch_.note_progress(true);
-    out_->show_progress(compared);
+    out_->show_progress(compared, ranks_->seconds_left());
     out_->add(compared, ranks_->command(compared));
     plain_watch_.note_progress();
   }

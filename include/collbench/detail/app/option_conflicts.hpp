@@ -94,7 +94,10 @@ inline void refuse_misused_launches(const plan::options& o) {
 
 /// Options that only the selected collectives make idle are refused in plan/ignored_options.hpp.
 inline void refuse_overridden_options(const plan::options& o) {
-  if (o.method.samples != 0) plan::refuse_if_given(o.arguments, {"budget"}, "the number of samples is fixed");
+  if (o.method.samples != 0)
+    plan::refuse_if_given(o.arguments, {"budget", "time"}, "the number of samples is fixed");
+  if (o.method.budget) plan::refuse_if_given(o.arguments, {"time"}, "--budget gives each case its time");
+  if (o.method.cycles == 0) plan::refuse_if_given(o.arguments, {"time"}, "-N 0 never ends");
   if (o.launch.debugged < 0) {
     plan::refuse_if_given(o.arguments, {"debugger"}, "--debug names no rank for it");
   } else {
@@ -107,8 +110,8 @@ inline void refuse_overridden_options(const plan::options& o) {
                         "--check-only tries the first 1 to N ranks, where they were started");
   plan::refuse_if_given(
       o.arguments,
-      {"mode", "clock", "blocking", "start", "arrival", "method", "buffers", "precision", "budget", "iters",
-       "warmup_iters", "average", "run_cycles", "report_timestamps", "peak", "timeline", "format"},
+      {"mode", "clock", "blocking", "start", "arrival", "method", "buffers", "precision", "time", "budget",
+       "iters", "warmup_iters", "average", "run_cycles", "report_timestamps", "peak", "timeline", "format"},
       "--check-only times nothing, and makes the calls in its own ways");
 }
 

@@ -56,7 +56,7 @@ inline exit_status run_sweeps(measure::job& on, const registry::registration_lis
     model::job_facts facts = measure::survey(on, o, contenders, !o.benchmark.list);
     facts.optimised =
         std::all_of(entries.begin(), entries.end(), [](const auto& entry) { return entry->optimised; });
-    measure::protocol ranks(on, cases.comparisons);
+    measure::protocol ranks(on, cases.comparisons, o.benchmark);
     if (!world.leads()) return ranks.serve();
     const exit_status status = on.guard().or_end_job([&] {
       return o.method.profiles ? run_profile(cases, ranks)

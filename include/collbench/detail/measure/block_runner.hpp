@@ -47,6 +47,9 @@ class block_runner {
   [[nodiscard]] device_turns* on_device() const { return device_.get(); }
 
   [[nodiscard]] std::size_t rounds_run() const { return rounds_run_; }
+  /// In the latest block, untimed work included, like the next.
+  [[nodiscard]] double seconds_per_round() const { return seconds_per_round_; }
+  [[nodiscard]] double seconds_per_turn() const { return seconds_per_turn_; }
   [[nodiscard]] std::size_t late_rounds() const { return late_starts_.late_rounds(); }
 
   /// On rank 0: marks the contenders that sit the next blocks out.
@@ -59,14 +62,16 @@ class block_runner {
     const clock::time_point start = clock::now();
     prepared_->renew_inputs();
     std::size_t previous = SIZE_MAX;
+    std::size_t turns = 0;
     for (std::size_t round = 0; round < rounds; ++round, ++rounds_run_) {
       for (const std::size_t m : order_.next()) {
         if (!prepared_->live(m) || resting_[m] != 0) continue;
-        std::size_t untimed = compares ? stats::untimed_turns(std::exchange(previous, m) == m,
-                                                              compared_->bytes() < beyond_caches,
-                                                              mix(mix(seed_, rounds_run_), m))
-                                       : 0;
+        std::size_t untimed = compares
+                                  ? stats::untimed_turns(std::exchange(previous, m) == m, compared_->bytes(),
+                                                         mix(mix(seed_, rounds_run_), m))
+                                  : 0;
         if (untimed == 0 && round == 0 && compared_->buffers == validate::buffer_use::reused) untimed = 1;
+        turns += untimed + 1;
         for (; untimed != 0; --untimed) prepared_->turn(m);
         stamped[m * rounds + round] = timed_turn(m);
         if (kept) prepared_->driver_of(m).note_sample(round);
@@ -78,7 +83,9 @@ class block_runner {
         late_starts_.filter(*everyone_, job_->world().rank(), stamped, rounds, kept && starts_by_clock());
     for (const std::size_t m : prepared_->live_contenders())
       prepared_->driver_of(m).keep_samples(times.discarded);
-    seconds_per_round = seconds_since(start) / static_cast<double>(rounds);
+    const double took = seconds_since(start);
+    seconds_per_round_ = took / static_cast<double>(rounds);
+    seconds_per_turn_ = took / static_cast<double>(std::max<std::size_t>(turns, 1));
     return times;
   }
 
@@ -98,13 +105,7 @@ class block_runner {
     }
   }
 
-  /// What a round last took, untimed work included; 0 if unknown.
-  double seconds_per_round = 0;
-
  private:
-  /// Buffers of this size leave nothing in a cache that the next turn could find.
-  static constexpr std::size_t beyond_caches = 32_MiB;
-
   [[nodiscard]] bool shares_cpus() const { return job_->placing_of(compared_->binding).oversubscribed; }
 
   timestamps timed_turn(std::size_t m) {
@@ -134,6 +135,8 @@ class block_runner {
           : nullptr;
   std::vector<char> resting_ = std::vector<char>(compared_->contenders.size());
   std::size_t rounds_run_ = 0;
+  double seconds_per_round_ = 0;
+  double seconds_per_turn_ = 0;
 };
 
 }  // namespace collbench::detail::measure

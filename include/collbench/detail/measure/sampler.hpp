@@ -7,7 +7,7 @@
 #include <collbench/detail/measure/result_builder.hpp>
 #include <collbench/detail/measure/timeline.hpp>
 #include <collbench/detail/measure/warm_up.hpp>
-#include <collbench/detail/stats/pacing.hpp>
+#include <collbench/detail/stats/run_budget.hpp>
 #include <collbench/detail/util/hash.hpp>
 
 namespace collbench::detail::measure {
@@ -19,6 +19,22 @@ struct comparison_history {
   std::vector<std::size_t> rounds;  ///< By contender, on rank 0.
   int repetitions = 0;
 };
+
+/// For a comparison that has so many `live` contenders.
+inline stats::stopping_rule stopping_rule_for(const plan::method_options& method,
+                                              const plan::comparison& compared, std::size_t live) {
+  constexpr double shortest_sampling = simulated ? 0 : 0.002;
+  const auto contenders = static_cast<double>(std::max<std::size_t>(live, 1));
+  const double own_minimum = compared.calling.settings.min_seconds;
+  return {
+      .fixed_rounds = method.samples,
+      .fewest_rounds = stats::fewest_rounds(live),
+      .shortest = std::max(std::min(shortest_sampling, method.budget.value_or(1)),
+                           own_minimum > 0 ? own_minimum : method.min_seconds),
+      .budget = method.budget.value_or(method.total_time ? 0 : std::min(0.05, 0.25 / contenders)),
+      .answer_budget = method.budget.value_or(method.total_time.value_or(live > 1 ? 3 : 0.5)),
+      .watch_budget = live > 1 ? std::min(5 * shortest_sampling, method.budget.value_or(1)) * contenders : 0};
+}
 
 class sampler {
  public:
@@ -38,8 +54,12 @@ class sampler {
         store_(on.method(), ranks, compared, seed_),
         seen_{.contenders = std::vector<observations::of_contender>(compared.contenders.size())} {}
 
-  /// One result for each contender, on rank 0.
-  std::vector<model::result> run() {
+  /// After run(), on rank 0.
+  [[nodiscard]] double spare_taken() const { return spare_taken_; }
+  [[nodiscard]] double seconds_per_turn() const { return blocks_.seconds_per_turn(); }
+
+  /// One result for each contender, on rank 0, whose `spare` counts.
+  std::vector<model::result> run(const stats::spare_time& spare = {}) {
     job_->guard().warming_up(true);
     warm_up first(*method_, prepared_, blocks_);
     if (history_->calls == 0)
@@ -58,7 +78,7 @@ class sampler {
     for (const std::size_t m : prepared_.live_contenders()) prepared_.driver_of(m).stop_watching_steps();
     const model::core_state before = probe_cores();
     const clock::time_point start = clock::now();
-    sample();
+    sample(first, spare);
     const double sampled_for = seconds_since(start);
     seen_.gpu = gpus.finish(*everyone_);
     for (std::size_t m = 0; device != nullptr && m < seen_.contenders.size(); ++m)
@@ -75,8 +95,6 @@ class sampler {
   }
 
  private:
-  static constexpr double shortest_sampling = simulated ? 0 : 0.002;
-
   [[nodiscard]] model::core_state probe_cores() const {
     if (simulated || participants_->spans_hosts || compared_->contenders[0].runs->transport.memory->on_gpu())
       return {};
@@ -126,33 +144,25 @@ class sampler {
     prepared_.settle_faults();
   }
 
-  void sample() {
-    const std::size_t live = prepared_.live_contenders().size();
-    const stats::stopping_rule rule{
-        .fixed_rounds = method_->samples,
-        .fewest_rounds = live > 1 ? stats::fewest_rounds_for_verdict(live - 1) : stats::fewest_samples,
-        .shortest =
-            std::max(std::min(shortest_sampling, method_->budget.value_or(1)),
-                     compared_->calling.settings.min_seconds > 0 ? compared_->calling.settings.min_seconds
-                                                                 : method_->min_seconds),
-        .budget = method_->budget.value_or(live > 1 ? 0.25 : 0.05),
-        .answer_budget = method_->budget.value_or(live > 1 ? 3 : 0.5),
-        .watch_budget = live > 1 ? std::min(5 * shortest_sampling, method_->budget.value_or(1)) *
-                                       static_cast<double>(live)
-                                 : 0};
-    if (blocks_.seconds_per_round == 0) blocks_.seconds_per_round = rule.shortest + 1;
+  void sample(const warm_up& first, const stats::spare_time& spare) {
+    const stats::stopping_rule rule =
+        stopping_rule_for(*method_, *compared_, prepared_.live_contenders().size());
+    // If nothing has run yet, the first block is as short as it can be.
+    const double first_round = first.seconds_per_round() > 0 ? first.seconds_per_round() : rule.shortest + 1;
     history_->rounds.resize(compared_->contenders.size());
-    stats::pacer pace(rule, method_->precision, history_->rounds);
+    stats::pacer pace(rule, method_->precision, history_->rounds, spare);
     store_.expect_calls(calls_);
     blocks_.run_blocks(
         [&](std::size_t done, double elapsed) {
-          const std::size_t rounds =
-              pace.next({done, elapsed, blocks_.seconds_per_round}, prepared_.live_contenders(),
-                        [this] { return store_.estimates(prepared_.live_contenders()); });
+          const double round = blocks_.rounds_run() != 0 ? blocks_.seconds_per_round() : first_round;
+          const std::size_t rounds = pace.next({done, elapsed, round}, prepared_.live_contenders(), [this] {
+            return store_.estimates(prepared_.live_contenders());
+          });
           blocks_.rest(pace.resting());
           return rounds;
         },
         &store_);
+    spare_taken_ = pace.spare_taken();
   }
 
   job* job_;
@@ -168,6 +178,7 @@ class sampler {
   sample_store store_;
   observations seen_;
   std::size_t calls_ = 1;
+  double spare_taken_ = 0;
 };
 
 }  // namespace collbench::detail::measure

@@ -8,7 +8,7 @@
 
 namespace collbench::detail::measure {
 
-/// For one repetition. Every function but chosen() is collective over the participants.
+/// For one repetition. Every function but the accessors is collective over the participants.
 class warm_up {
  public:
   warm_up(const plan::method_options& method, prepared_comparison& prepared, block_runner& blocks)
@@ -20,6 +20,11 @@ class warm_up {
 
   /// What the library said that it chose for contender `m`, on rank 0.
   [[nodiscard]] const std::string& chosen(std::size_t m) const { return chosen_[m]; }
+
+  /// What the latest round took, or else what the audits suggest; 0 if nothing has run.
+  [[nodiscard]] double seconds_per_round() const {
+    return blocks_->rounds_run() != 0 ? blocks_->seconds_per_round() : audited_round_;
+  }
 
   /// The calls in a sample. It follows from the size alone unless calls are slow, so that it does not change
   /// from run to run.
@@ -36,14 +41,14 @@ class warm_up {
     // Any call may be interrupted, so there is more than one. They all count as warm-up.
     const std::optional<double> audited = first_calls();
     double round = std::min(longest_sample, audited.value_or(HUGE_VAL) / static_cast<double>(together));
-    while (turns_taken_ < 3 && round * static_cast<double>(depth) > longest_sample &&
+    while (turns_taken() < 3 && round * static_cast<double>(depth) > longest_sample &&
            audited.value_or(0) <= 2 * longest_sample) {
       const std::vector<system::ranked_value> times = blocks_->block(1).slowest;
       const double slowest = std::max_element(times.begin(), times.end(), [](auto a, auto b) {
                                return a.value < b.value;
                              })->value;
       round = std::min(round, slowest / static_cast<double>(probing));
-      if (++turns_taken_ > 1 && slowest > 2 * longest_sample) break;
+      if (turns_taken() > 1 && slowest > 2 * longest_sample) break;
     }
     return round * static_cast<double>(depth) > longest_sample
                ? std::bit_floor(static_cast<std::size_t>(longest_sample / round))
@@ -69,7 +74,7 @@ class warm_up {
       if (prepared_->live(m) && checks.reaches_peers()) audit_ownership(checks);
       prepared_->settle_faults();
     }
-    turns_taken_ = blocks_->validates() ? 2 : all_called ? 1 : 0;
+    first_turns_ = blocks_->validates() ? 2 : all_called ? 1 : 0;
     return blocks_->validates() ? std::optional(slowest) : std::nullopt;
   }
 
@@ -82,13 +87,12 @@ class warm_up {
     // The second call is still slow: allocators and page pinning adapt to the first. A deeper pipeline has
     // buffers that the probing has not touched.
     const std::size_t rounds = divide_up(method_->warmup_calls.value_or(2), calls);
-    const std::size_t fewest = rounds - std::min(rounds, calls == 1 ? turns_taken_ : 0) + further_checks;
-    const double shortest =
-        std::max(method_->warmup_calls ||
-                         blocks_->seconds_per_round > (calls == 1 ? shortest_warm_up : longest_sample / 2)
-                     ? 0
-                     : shortest_warm_up,
-                 method_->min_warmup_seconds);
+    const std::size_t fewest = rounds - std::min(rounds, calls == 1 ? turns_taken() : 0) + further_checks;
+    const double shortest = std::max(
+        method_->warmup_calls || seconds_per_round() > (calls == 1 ? shortest_warm_up : longest_sample / 2)
+            ? 0
+            : shortest_warm_up,
+        method_->min_warmup_seconds);
     blocks_->run_blocks([&](std::size_t done, double elapsed) {
       return std::min(done < fewest        ? fewest - done
                       : elapsed < shortest ? std::max<std::size_t>(done / 2, 1)
@@ -102,6 +106,9 @@ class warm_up {
   static constexpr double longest_sample = 0.01;
   static constexpr double shortest_warm_up = simulated ? 0 : 0.0005;
 
+  /// By every contender, as far as they count as warm-up.
+  [[nodiscard]] std::size_t turns_taken() const { return first_turns_ + blocks_->rounds_run(); }
+
   /// Tries as many patterns as are cheap. A slow call lasts long enough to show its fault under any one.
   double audit_completion(audit& checks) {
     const std::size_t most =
@@ -113,7 +120,7 @@ class warm_up {
       quickest = std::min(quickest, prepared_->ranks().everyone->largest(checks.completion(turns++)).value);
     } while (turns < most &&
              blocks_->all_go_on(seconds_since(start) < 0.0005 * static_cast<double>(checks.patterns())));
-    blocks_->seconds_per_round +=
+    audited_round_ +=
         seconds_since(start) / static_cast<double>(turns) * (compared_->contenders.size() > 1 ? 2 : 1);
     return quickest;
   }
@@ -140,7 +147,8 @@ class warm_up {
   block_runner* blocks_;
   const plan::comparison* compared_;
   std::vector<std::string> chosen_;
-  std::size_t turns_taken_ = 0;  ///< By every contender, before run().
+  std::size_t first_turns_ = 0;
+  double audited_round_ = 0;
   bool asked_ = false;
 };
 

@@ -250,39 +250,44 @@ struct column_table {
   }
 
   static std::vector<entry> of_json_alone() {
-    return {entry{"validated", measured, [](of r) { return field(r.validated); },
-                  [](result& r, json v, json) { r.validated = v; }}
-                .shown({140, "output", 9, [](of r) { return text(r.validated ? "" : unchecked); },
-                        shown_in::unvalidated, true}),
-            // A file has the verdict on the ceiling, and not the limit that led to it.
-            entry{"plausibility", measured,
-                  [](of r) { return r.bound.rate > 0 ? field(name_of(r.bound.of(r.busbw()))) : field(); },
-                  [](result& r, json v, json) {
-                    r.bound.switch_reduces = v.get<text>() == name_of(plausibility::in_switch);
-                    if (v.get<text>() == name_of(plausibility::impossible)) r.bound.limit = r.bound.rate;
-                  }},
-            entry{"groups", measured, [](of r) { return r.groups > 1 ? field(r.groups) : field(); },
-                  [](result& r, json v, json) { read_member(r.groups, v); }},
-            entry{"group_times", measured,
-                  [](of r) {
-                    field times;
-                    for (const group_time& g : r.by_group)
-                      times.push_back({{"ranks", number_ranges(g.ranks)}, {"time", g.time}});
-                    return times;
-                  },
-                  [](result& r, json v, json) {
-                    for (json group : v)
-                      r.by_group.push_back({outer_ranks(group.at("ranks")), group.at("time")});
-                  }},
-            member_column("cpus", measured, [](auto& r) -> auto& { return r.cpus; }).not_read_from_files(),
-            member_column("memory_nodes", measured, [](auto& r) -> auto& { return r.memory_nodes; })
-                .not_read_from_files(),
-            member_column("slowest_rank", measured, [](auto& r) -> auto& { return r.slowest_rank; })
-                .not_read_from_files(),
-            member_column("late_starts", measured, [](auto& r) -> auto& { return r.late_starts; }),
-            member_column("core_latency", measured, [](auto& r) -> auto& { return r.cores.latency; }),
-            member_column("core_step", measured, [](auto& r) -> auto& { return r.cores.step; }),
-            member_column("launch_times", measured, [](auto& r) -> auto& { return r.launch_times; })};
+    return {
+        entry{"validated", measured, [](of r) { return field(r.validated); },
+              [](result& r, json v, json) { r.validated = v; }}
+            .shown({140, "output", 9, [](of r) { return text(r.validated ? "" : unchecked); },
+                    shown_in::unvalidated, true}),
+        entry{"verdict_margin", measured,
+              [](of r) { return speedup_of(r).has_only_margin() ? field(speedup_of(r).margin) : field(); },
+              [](result& r, json v, json) {
+                if (auto& c = r.estimate.against_baseline) c->margin = v;
+              }},
+        // A file has the verdict on the ceiling, and not the limit that led to it.
+        entry{"plausibility", measured,
+              [](of r) { return r.bound.rate > 0 ? field(name_of(r.bound.of(r.busbw()))) : field(); },
+              [](result& r, json v, json) {
+                r.bound.switch_reduces = v.get<text>() == name_of(plausibility::in_switch);
+                if (v.get<text>() == name_of(plausibility::impossible)) r.bound.limit = r.bound.rate;
+              }},
+        entry{"groups", measured, [](of r) { return r.groups > 1 ? field(r.groups) : field(); },
+              [](result& r, json v, json) { read_member(r.groups, v); }},
+        entry{"group_times", measured,
+              [](of r) {
+                field times;
+                for (const group_time& g : r.by_group)
+                  times.push_back({{"ranks", number_ranges(g.ranks)}, {"time", g.time}});
+                return times;
+              },
+              [](result& r, json v, json) {
+                for (json group : v) r.by_group.push_back({outer_ranks(group.at("ranks")), group.at("time")});
+              }},
+        member_column("cpus", measured, [](auto& r) -> auto& { return r.cpus; }).not_read_from_files(),
+        member_column("memory_nodes", measured, [](auto& r) -> auto& { return r.memory_nodes; })
+            .not_read_from_files(),
+        member_column("slowest_rank", measured, [](auto& r) -> auto& { return r.slowest_rank; })
+            .not_read_from_files(),
+        member_column("late_starts", measured, [](auto& r) -> auto& { return r.late_starts; }),
+        member_column("core_latency", measured, [](auto& r) -> auto& { return r.cores.latency; }),
+        member_column("core_step", measured, [](auto& r) -> auto& { return r.cores.step; }),
+        member_column("launch_times", measured, [](auto& r) -> auto& { return r.launch_times; })};
   }
 
   /// What the fields above round off or leave out.

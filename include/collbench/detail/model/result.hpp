@@ -135,6 +135,7 @@ inline result representative(const std::vector<result>& repetitions) {
     auto& ours = chosen.estimate.against_baseline;
     const auto& theirs = r.estimate.against_baseline;
     if (ours && (!theirs || theirs->outcome != ours->outcome)) ours->outcome = stats::verdict::undecided;
+    if (ours) ours->margin = std::max(ours->margin, theirs ? theirs->margin : HUGE_VAL);
     chosen.estimate.slower_on_average = chosen.estimate.slower_on_average || r.estimate.slower_on_average;
     chosen.validated = chosen.validated && r.validated;
     if (chosen.gpu.throttled.empty()) chosen.gpu.throttled = r.gpu.throttled;

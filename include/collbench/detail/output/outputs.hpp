@@ -45,9 +45,9 @@ class outputs {
     for (const benchmark_row& row : rows) files_.add_plain(row, to_file);
   }
 
-  void show_progress(std::size_t index) {
+  void show_progress(std::size_t index, std::optional<double> seconds_left) {
     const std::lock_guard lock(mutex_);
-    terminal_.show_progress(plan_->comparisons[index], store_);
+    terminal_.show_progress(plan_->comparisons[index], store_, seconds_left);
   }
 
   /// One repetition of the comparison with that index, with a result for each contender.

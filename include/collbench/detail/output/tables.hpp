@@ -134,7 +134,11 @@ class table_writer final : public table_format {
     figures_.append_columns(columns);
     figures_.append_cells(cells, r);
     columns.push_back({.head = {}, .is_text = true, .gap = 3});
-    if (r.estimate.slower_on_average) cells.emplace_back("slower on average");
+    if (const auto& c = r.estimate.against_baseline; r.estimate.slower_on_average) {
+      cells.emplace_back("slower on average");
+    } else if (c && c->has_only_margin()) {
+      cells.push_back(margin_text(c->margin));
+    }
     return table_line(columns, cells);
   }
 
@@ -181,7 +185,9 @@ class table_writer final : public table_format {
     std::string text;
     if (unconverged_)
       text = fmt::format("* not within ±{:g}%: allow more with {}\n", 100 * request_->method.precision,
-                         request_->method.samples != 0 ? "-n" : "--budget");
+                         request_->method.samples != 0 ? "-n"
+                         : request_->method.budget     ? "--budget"
+                                                       : "--time");
     for (const std::string& conclusion : conclusions(rows_, registry::traits_of(last.mode).calls_overlap()))
       text += conclusion + "\n";
     rows_.clear();

@@ -34,10 +34,13 @@ class terminal_output {
     for (const std::string& line : skip_lines(std::span(all).subspan(shown))) remark(line);
   }
 
-  void show_progress(const plan::comparison& next, const result_store& results) const {
+  void show_progress(const plan::comparison& next, const result_store& results,
+                     std::optional<double> seconds_left) const {
     if (shows_progress_)
       print(concat("[", results.added() + 1, "/", results.expected(), "] ", next.subject(), " ",
-                   format_size(next.bytes()), "\r"));
+                   format_size(next.bytes()),
+                   seconds_left ? concat(", about ", duration_text(std::ceil(*seconds_left)), " left") : "",
+                   "\r"));
   }
 
   /// For each cycle.

@@ -108,6 +108,7 @@ struct method_options {
   double peak = 0;         ///< In bytes a second.
   double precision = 0.02;
   std::optional<double> budget;
+  std::optional<double> total_time;  ///< Seconds for the whole run.
   std::size_t samples = 0;
   std::optional<std::size_t> warmup_calls;
   double min_seconds = 0;  ///< Of sampling; from Google Benchmark's flag, like the next.

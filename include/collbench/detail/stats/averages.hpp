@@ -44,8 +44,8 @@ inline evidence slower_on_average(std::span<const double> slow, std::span<const 
     std::nth_element(sizes.begin(), sizes.begin() + few, sizes.end(), std::greater{});
     capped = self_normalised_sum(differences, sizes[few]);
   }
-  // Two sums, and blocks that grow by half each.
-  constexpr double looks = 2 * 30;
+  // Two sums, and blocks that grow by a quarter each.
+  constexpr double looks = 2 * 50;
   const double strength = std::max(whole, capped);
   if (whole > 0 && strength > std::sqrt(2 * std::log(looks / risk))) return evidence::proof;
   return strength > 2 ? evidence::strong : whole > 0 ? evidence::slight : evidence::none;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <limits>
@@ -49,17 +50,30 @@ inline interval median_interval(std::span<const double> sorted, double risk = 0.
   }
 }
 
-/// An interval that misses the median with probability `risk` at most, however often it is recomputed
-/// while samples arrive. A value is excluded once the split of the samples around it is 1/risk times
-/// likelier under Jeffreys' prior than under a fair coin; Ville's inequality bounds that event.
-inline interval anytime_median_interval(std::span<const double> sorted, double risk) {
-  const auto n = static_cast<double>(sorted.size());
-  const auto excluded = [&](std::size_t below) {
-    const auto k = static_cast<double>(below);
-    const double log_evidence = std::lgamma(k + 0.5) + std::lgamma(n - k + 0.5) - std::lgamma(n + 1) -
-                                std::log(std::numbers::pi) + n * std::numbers::ln2;
-    return log_evidence >= -std::log(risk);
+/// What a stake of 1 has become after betting, at even odds, on an event that came `won` times and failed
+/// `lost` times. The stake is split among bettors who each believe in one chance of the event. Most goes to
+/// the bold ones: they win soonest, and only cases whose rounds are cheap can wait for the others.
+inline double winnings(std::size_t won, std::size_t lost) {
+  struct bettor {
+    double chance;
+    double stake;
   };
+  constexpr std::array<bettor, 7> bettors{
+      {{0.995, 0.38}, {0.86, 0.14}, {0.73, 0.18}, {0.64, 0.18}, {0.58, 0.09}, {0.54, 0.025}, {0.51, 0.005}}};
+  double sum = 0;
+  for (const auto& [chance, stake] : bettors) {
+    sum += stake * std::exp(static_cast<double>(won) * std::log(2 * chance) +
+                            static_cast<double>(lost) * std::log(2 - 2 * chance));
+  }
+  return sum;
+}
+
+/// An interval that misses the median with probability `risk` at most, however often it is recomputed while
+/// samples arrive. A value is excluded once betting that samples fall on one side of it has multiplied the
+/// stake by 2/risk. If no sample is likelier to fall on that side than on the other, whatever came before,
+/// the chance of ever winning that much is at most risk/2 (Ville's inequality).
+inline interval anytime_median_interval(std::span<const double> sorted, double risk) {
+  const auto excluded = [&](std::size_t below) { return winnings(sorted.size() - below, below) >= 2 / risk; };
   std::size_t below = sorted.size() / 2;
   while (below > 0 && !excluded(below - 1)) --below;
   return between_order_statistics(sorted, below);

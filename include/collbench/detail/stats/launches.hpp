@@ -76,9 +76,8 @@ inline speedup_estimate compare_launches(const std::vector<double>& baseline,
   const std::vector<double> below = sorted(challenger);
   const interval middle = between_ratios(above, below, (above.size() * below.size() + 1) / 2);
   const double speedup = std::sqrt(middle.low * middle.high);
-  return {speedup, ratio_interval(above, below, 0.05),
-          verdict_from(ratio_interval(above, below, 0.05 / static_cast<double>(challengers)), speedup,
-                       precision)};
+  return judge(speedup, ratio_interval(above, below, 0.05),
+               ratio_interval(above, below, 0.05 / static_cast<double>(challengers)), precision);
 }
 
 /// For contenders that met in each launch: the median of their speed-ups, which what differs between launches
@@ -86,9 +85,8 @@ inline speedup_estimate compare_launches(const std::vector<double>& baseline,
 inline speedup_estimate compare_within_launches(const std::vector<double>& speedups, std::size_t challengers,
                                                 double precision) {
   const summary s = summarise(speedups);
-  return {s.median, s.has_interval() ? s.bounds : interval{},
-          verdict_from(median_interval(sorted(speedups), 0.05 / static_cast<double>(challengers)), s.median,
-                       precision)};
+  return judge(s.median, s.has_interval() ? s.bounds : interval{},
+               median_interval(sorted(speedups), 0.05 / static_cast<double>(challengers)), precision);
 }
 
 /// The verdict on the medians, unless that on the means is its opposite, or tells apart what seemed the same.

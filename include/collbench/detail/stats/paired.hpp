@@ -27,7 +27,15 @@ struct speedup_estimate {
   double speedup = 1;     ///< The median over the rounds of the baseline's time over the challenger's.
   interval bounds{1, 1};  ///< Its 95% interval; the ratios' range where they are too few for one.
   verdict outcome = verdict::undecided;
+  /// Neither time exceeds the other by more than this share, as surely as a verdict holds.
+  double margin = HUGE_VAL;
+  bool suspected =
+      false;  ///< The medians hint at a difference, or the means at a cost that the medians hide.
 
+  /// What an undecided comparison has proven all the same.
+  [[nodiscard]] bool has_only_margin() const {
+    return outcome == verdict::undecided && std::isfinite(margin);
+  }
   [[nodiscard]] bool within(double precision) const { return bounds.reach(speedup) <= precision * speedup; }
 };
 
@@ -38,6 +46,15 @@ inline verdict verdict_from(const interval& strict, double speedup, double preci
   if (strict.low > 1 / (1 + precision) && strict.high < 1 + precision) return verdict::same;
   if (strict.low > 1 && speedup > lead) return verdict::faster;
   return strict.high < 1 && speedup < 1 / lead ? verdict::slower : verdict::undecided;
+}
+
+/// `usual` is the 95% interval, and `strict` the one that has the verdict's risk.
+inline speedup_estimate judge(double speedup, const interval& usual, const interval& strict,
+                              double precision) {
+  return {.speedup = speedup,
+          .bounds = usual,
+          .outcome = verdict_from(strict, speedup, precision),
+          .margin = strict.bounded() ? std::max(strict.high, 1 / strict.low) - 1 : HUGE_VAL};
 }
 
 /// What the means have against the median's verdict, or against its leaning while it has none.
@@ -59,14 +76,27 @@ inline speedup_estimate compare(std::span<const double> baseline, std::span<cons
   ratios = sorted(std::move(ratios));
 
   const interval usual = median_interval(ratios);
-  speedup_estimate result{.speedup = median(ratios),
-                          .bounds = usual.bounded() ? usual : between_order_statistics(ratios, 1)};
   const double risk = verdict_risk / static_cast<double>(challengers);
-  result.outcome = verdict_from(anytime_median_interval(ratios, risk), result.speedup, precision);
+  speedup_estimate result =
+      judge(median(ratios), usual.bounded() ? usual : between_order_statistics(ratios, 1),
+            anytime_median_interval(ratios, risk), precision);
+  const interval likely = median_interval(ratios, 0.3);
+  result.suspected = likely.low > 1 || likely.high < 1;
   const evidence objection = objection_of_means(baseline, challenger, result, precision, risk);
-  if (objection == evidence::strong) result.outcome = verdict::undecided;
-  if (objection == evidence::proof) result.outcome = verdict::mixed;
+  if (objection < evidence::strong) return result;
+  result.outcome = objection == evidence::proof ? verdict::mixed : verdict::undecided;
+  result.margin = HUGE_VAL;
+  result.suspected = true;
   return result;
+}
+
+/// By what factor the rounds must grow for a verdict, if the truth is a standard error kinder than the
+/// estimate. A verdict needs an interval that is about 1.8 times as wide as the 95% one.
+inline double growth_until_verdict(const speedup_estimate& so_far, double precision) {
+  const double reach = std::log(so_far.bounds.high / so_far.bounds.low) / 2;
+  const double lead = std::abs(std::log(so_far.speedup));
+  const double room = std::max(lead + reach / 2, precision - std::max(lead - reach / 2, 0.0));
+  return std::pow(1.8 * reach / room, 2);
 }
 
 /// The fewest rounds after which a challenger that won every one of them is called faster.

@@ -57,22 +57,19 @@ inline std::vector<estimate> estimate_all(const std::vector<std::vector<double>>
   return estimates;
 }
 
-/// What further samples could still bring. There is no answer yet while a verdict is undecided, or an
-/// interval is ten times too wide.
-enum class shortfall : std::uint8_t { none, precision, answer };
-
-inline shortfall shortfall_of(const estimate& e, double precision) {
-  const verdict outcome = e.against_baseline ? e.against_baseline->outcome : verdict::same;
-  // Times that fall into two heaps have no narrow interval to wait for.
-  if (outcome == verdict::undecided || (outcome != verdict::mixed && !e.time.within(10 * precision)))
-    return shortfall::answer;
-  return e.converged && !e.in_doubt ? shortfall::none : shortfall::precision;
+inline bool is_undecided(const estimate& e) {
+  return e.against_baseline && e.against_baseline->outcome == verdict::undecided;
 }
 
-inline shortfall shortfall_of(const std::vector<estimate>& estimates, double precision) {
-  shortfall worst = shortfall::none;
-  for (const estimate& e : estimates) worst = std::max(worst, shortfall_of(e, precision));
-  return worst;
+/// An interval that is ten times too wide is no answer. But times that fall into two heaps have no narrow
+/// interval to wait for.
+inline bool lacks_a_time(const estimate& e, double precision) {
+  return !e.time.within(10 * precision) &&
+         (!e.against_baseline || e.against_baseline->outcome != verdict::mixed);
+}
+
+inline std::size_t fewest_rounds(std::size_t contenders) {
+  return contenders > 1 ? fewest_rounds_for_verdict(contenders - 1) : fewest_samples;
 }
 
 struct stopping_rule {
@@ -80,7 +77,7 @@ struct stopping_rule {
   std::size_t fewest_rounds = fewest_samples;
   double shortest = 0;       ///< Seconds to sample even when the first samples happen to agree.
   double budget = 0;         ///< Seconds after which to give up on the precision.
-  double answer_budget = 0;  ///< And on an answer.
+  double answer_budget = 0;  ///< And on everything else.
   /// Seconds in which to reach `watched_rounds`, so that a cost that comes now and then gets to show.
   double watch_budget = 0;
 };
@@ -89,7 +86,6 @@ struct sampling_progress {
   std::size_t rounds = 0;
   double elapsed = 0;
   double seconds_per_round = 0;
-  shortfall lacking = shortfall::precision;
 };
 
 inline std::size_t rounds_until(double deadline, const sampling_progress& now) {
@@ -104,14 +100,10 @@ inline std::size_t rounds_required(const stopping_rule& rule, const sampling_pro
                    std::min(short_of(watched_rounds), rounds_until(rule.watch_budget, now))});
 }
 
-/// The rounds in the next block; 0 to stop.
-inline std::size_t next_block(const stopping_rule& rule, const sampling_progress& now) {
-  if (rule.fixed_rounds != 0) return std::min(rule.fixed_rounds - now.rounds, most_rounds_per_block);
-  if (now.rounds >= most_rounds) return 0;
-  const std::size_t required = rounds_required(rule, now);
-  if (required != 0 || now.lacking == shortfall::none) return std::min(required, most_rounds_per_block);
-  const double budget = now.lacking == shortfall::answer ? rule.answer_budget : rule.budget;
-  return std::min(rounds_until(budget, now), std::max<std::size_t>(now.rounds / 2, 3));
+/// The rounds in the next block. The last block ends as near to the `deadline` as it can, and then this is 0.
+inline std::size_t rounds_before(double deadline, const sampling_progress& now) {
+  return std::min(rounds_until(deadline - now.seconds_per_round / 2, now),
+                  std::max<std::size_t>(now.rounds / 4, 3));
 }
 
 }  // namespace collbench::detail::stats

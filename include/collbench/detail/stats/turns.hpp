@@ -52,12 +52,15 @@ class turn_order {
   std::size_t round_ = 0;
 };
 
-/// The untimed turns before a timed one, from a random `draw`. With a fixed number, a cost that recurs with
-/// some period could always miss the timed turn, or always hit it. Where caches matter, a timed turn follows
-/// one of the same contender.
-constexpr std::size_t untimed_turns(bool follows_itself, bool caches_matter, std::uint64_t draw) {
-  if (follows_itself) return 0;
-  return caches_matter ? (draw % 3 == 0 ? 2 : 1) : draw % 2;
+/// Buffers of this size leave nothing in a cache that the next turn could find.
+inline constexpr std::size_t beyond_caches = std::size_t{32} << 20U;
+
+/// The untimed turns before a timed one in a comparison, from a random `draw`. Where caches matter, a timed
+/// turn follows one of the same contender. With a fixed number of those, a cost that recurs with some period
+/// could always miss the timed turn, or always hit it. With none, it can do neither.
+constexpr std::size_t untimed_turns(bool follows_itself, std::size_t bytes, std::uint64_t draw) {
+  if (follows_itself || bytes >= beyond_caches) return 0;
+  return draw % 3 == 0 ? 2 : 1;
 }
 
 }  // namespace collbench::detail::stats

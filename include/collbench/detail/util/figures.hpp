@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <collbench/detail/util/units.hpp>
 #include <string>
 
@@ -32,6 +33,17 @@ inline std::string error_figure(double share) {
   if (share == 0) return "0";
   if (share < 1e-4 || share >= 100) return fmt::format("{:.1e}", share);
   return fmt::format("{:.{}f}%", 100 * share, share < 1e-3 ? 3 : share < 1e-2 ? 2 : share < 0.1 ? 1 : 0);
+}
+
+/// A bound, so it is rounded up.
+inline std::string margin_text(double share) {
+  return fmt::format("within ±{:.1f}%", std::ceil(1000 * share - 1e-9) / 10);
+}
+
+inline std::string duration_text(double seconds) {
+  return seconds < 100    ? fmt::format("{:.0f} s", seconds)
+         : seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60)
+                          : fmt::format("{:.1f} h", seconds / 3600);
 }
 
 inline std::string size_span(std::size_t first, std::size_t last) {

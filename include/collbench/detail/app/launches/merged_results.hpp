@@ -18,7 +18,8 @@ inline nlohmann::json merged_row(nlohmann::json row, const contender_times& each
   r.estimate.converged = time.within(study_precision);
   model::put_fields(row, r, model::column_kind::counter);
   row.update({{"name", each.name}, {"run_type", "iteration"}, {"launch_times", each.times}});
-  for (const char* of_one_launch : {"verdict", "slower_on_average"}) row.erase(of_one_launch);
+  for (const char* of_one_launch : {"verdict", "verdict_margin", "slower_on_average"})
+    row.erase(of_one_launch);
   for (const char* name : {"speedup", "speedup_lo", "speedup_hi"}) {
     if (row.contains(name)) row[name] = 1.0;
   }

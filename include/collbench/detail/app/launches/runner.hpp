@@ -2,7 +2,7 @@
 #pragma once
 
 #include <collbench/detail/app/launches/folder.hpp>
-#include <collbench/detail/app/launches/series.hpp>
+#include <collbench/detail/app/launches/summary.hpp>
 #include <collbench/detail/model/caveats.hpp>
 #include <collbench/detail/system/anonymizer.hpp>
 #include <collbench/detail/util/figures.hpp>
@@ -44,6 +44,8 @@ class launch_runner {
     if (const std::size_t reused = folder_->records().size(); reused != 0)
       fmt::print(stderr, "collbench: reused {} of {} launches from the study's folder\n", reused,
                  order.size());
+    // With several configurations, this can be known before any launch has shown its contenders.
+    say_if_too_few({});
     for (std::size_t launch = 0; launch < order.size(); ++launch) {
       if (!done[launch] && !perform(launch, order[launch], order.size())) return false;
     }
@@ -151,7 +153,18 @@ class launch_runner {
                name.label.empty() ? "" : ", ", name.label,
                record.failure.empty() ? fmt::format("{:.1f} s", record.seconds) : "FAILED: " + record.failure,
                duration_text(seconds_ / static_cast<double>(finished) * static_cast<double>(all - finished)));
+    if (finished != all && !record.rows.empty() && !std::exchange(knows_contenders_, true))
+      say_if_too_few(record.rows);
     return true;
+  }
+
+  void say_if_too_few(const std::vector<launch_row>& of_a_launch) {
+    const std::size_t needed = launches_for_verdicts(series_->schedule, of_a_launch);
+    if (needed <= std::max(plan_->launches, launches_asked_for_)) return;
+    launches_asked_for_ = needed;
+    fmt::print(stderr,
+               "collbench: verdicts on so many contenders take at least {} launches, and this study has {}\n",
+               needed, plan_->launches);
   }
 
   /// Arguments that every configuration has refused would be refused in every further launch.
@@ -161,12 +174,6 @@ class launch_runner {
     if (all.size() >= series_->jobs.size() && std::all_of(all.begin(), all.end(), refused))
       throw usage_error(concat("the program ended with ", latest.failure, latest.skipped.empty() ? "" : "\n",
                                join(latest.skipped, "\n")));
-  }
-
-  static std::string duration_text(double seconds) {
-    return seconds < 100    ? fmt::format("{:.0f} s", seconds)
-           : seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60)
-                            : fmt::format("{:.1f} h", seconds / 3600);
   }
 
   static bool is_complete(const std::string& path) {
@@ -234,6 +241,8 @@ class launch_runner {
   launch_commands commands_;
   system::anonymizer hide_;
   double seconds_ = 0;
+  bool knows_contenders_ = false;
+  std::size_t launches_asked_for_ = 0;
 };
 
 }  // namespace collbench::detail::app

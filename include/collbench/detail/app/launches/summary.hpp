@@ -252,6 +252,24 @@ class summariser {
   unranked_configurations unranked_;
 };
 
+/// The launches of each configuration that the clearest difference needs for a verdict, if all configurations
+/// give the rows `of_a_launch`, which may be unknown yet. It is 0 if nothing is compared.
+inline std::size_t launches_for_verdicts(const launch_schedule& schedule,
+                                         const std::vector<launch_row>& of_a_launch) {
+  // Rows meet if they have one workload and size, and configurations if they have as many ranks.
+  std::map<std::string, std::size_t> meeting;
+  std::size_t rows = 1;
+  std::size_t configurations = 1;
+  for (const launch_row& row : of_a_launch) {
+    if (const std::optional<model::case_key> key = model::key_from_name(row.name); key && row.time > 0)
+      rows = std::max(rows, ++meeting[concat(key->workload(), "/", key->bytes)]);
+  }
+  for (const configuration_name& each : schedule.configurations)
+    configurations = std::max(configurations, ++meeting[concat(each.ranks)]);
+  const std::size_t challengers = rows * configurations - 1;
+  return challengers == 0 ? 0 : stats::fewest_launches_for_verdict(challengers, rows > 1);
+}
+
 /// The configuration, with the contender where a contest has several.
 inline std::string label_of(const contest& c, const contender_times& each) {
   const auto differs = [&](const contender_times& other) {
@@ -282,6 +300,7 @@ inline void put_ratios(nlohmann::json& row, const contender_times& each) {
               {"speedup_lo", c->bounds.low},
               {"speedup_hi", c->bounds.high},
               {"verdict", name_of(c->outcome)}});
+  if (c->has_only_margin()) row["verdict_margin"] = c->margin;
   for (const char* end : {"speedup_lo", "speedup_hi"}) {
     if (!c->bounds.bounded()) row.erase(end);
   }

@@ -53,6 +53,7 @@ inline std::string verdict_text(const contender_times& each, bool compares) {
                                                              : !each.ranked ? "not ranked"
                                                              : compares     ? "baseline"
                                                                             : "");
+  if (c && c->has_only_margin()) verdict += ", " + margin_text(c->margin);
   if (!verdict.empty() && each.slower_on_average && (!c || c->outcome != stats::verdict::mixed))
     verdict += "; another is faster on average";
   return verdict;
