@@ -31,6 +31,15 @@ endfunction()
 
 include("${CMAKE_CURRENT_LIST_DIR}/collbench-cuda.cmake")
 
+# Only on request, so that no other project looks for pugixml.
+set(COLLBENCH_SCHEDULE OFF CACHE BOOL "Provide collbench::schedule, which needs pugixml")
+if(COLLBENCH_SCHEDULE OR collbench_IS_TOP_LEVEL OR "schedule" IN_LIST collbench_FIND_COMPONENTS)
+  collbench_provide(pugixml)
+  add_library(collbench_schedule INTERFACE)
+  add_library(collbench::schedule ALIAS collbench_schedule)
+  target_link_libraries(collbench_schedule INTERFACE collbench_runner pugixml::pugixml)
+endif()
+
 collbench_optional(UCX AUTO)
 find_path(COLLBENCH_UCX_INCLUDE_DIR ucp/api/ucp.h HINTS ${UCX_HOME} ENV UCX_HOME PATH_SUFFIXES include)
 find_library(COLLBENCH_UCP_LIBRARY ucp HINTS ${UCX_HOME} ENV UCX_HOME PATH_SUFFIXES lib)

@@ -15,7 +15,7 @@ install(FILES "${PROJECT_BINARY_DIR}/collbench-config.cmake" "${PROJECT_BINARY_D
               cmake/build-facts.cmake cmake/main.cpp cmake/runner.cpp cmake/kernels.cu
         DESTINATION "${package_dir}")
 # The libraries that had to be built go along, in a folder where they hide no other installation.
-foreach(library IN LISTS collbench_libraries)
+foreach(library IN LISTS collbench_libraries ITEMS pugixml)
   if(collbench_${library}_prefix)
     install(DIRECTORY "${collbench_${library}_prefix}" DESTINATION "${releases_dir}")
   endif()

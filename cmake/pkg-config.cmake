@@ -101,6 +101,7 @@ get_directory_property(link_options LINK_OPTIONS)
 install_pc(collbench collbench_collbench "Benchmarks of collective communication, on MPI and shared memory"
            ARCHIVE collbench_runner LIBS ${link_options}
            CFLAGS -std=c++20 "-I\${includedir}" -DCOLLBENCH_LINKS_RUNNER -DCOLLBENCH_INSTALLED_RUNNER ${mpi_definitions})
+install_pc(collbench-schedule collbench_schedule "collbench with MSCCL schedules" REQUIRES collbench)
 if(collbench_has_UCX)
   install_pc(collbench-ucx collbench_ucx "collbench with UCX" REQUIRES collbench)
 endif()

@@ -13,13 +13,15 @@ foreach(example five_lines portable_ring existing_function custom_collective cus
   set_tests_properties(example.${example} example.${example}.check PROPERTIES PROCESSORS 2)
 endforeach()
 
+add_test(NAME example.schedule COMMAND collbench schedule examples/ring.xml WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+
 # Whether its bindings can be had depends on the machine, so it is only compiled.
 add_executable(placement placement.cpp)
 target_link_libraries(placement PRIVATE collbench::mpi)
 
 # These have projects of their own. This target tells the linter how to read them.
 add_library(other_projects OBJECT paper/my_bench.cpp simulated/rings.cpp ../tests/simulated/gaps.cpp)
-target_link_libraries(other_projects PRIVATE collbench::mpi)
+target_link_libraries(other_projects PRIVATE collbench::mpi collbench::schedule)
 set_target_properties(other_projects PROPERTIES EXCLUDE_FROM_ALL TRUE)
 
 if(TARGET collbench::ucx)

@@ -1,6 +1,6 @@
 set(parts)
 set(absent_parts "^$")
-foreach(part cuda nccl ucx ucc)
+foreach(part cuda nccl ucx ucc schedule)
   if(TARGET collbench::${part})
     list(APPEND parts collbench::${part})
   else()

@@ -8,7 +8,8 @@ namespace {
 /// A folder includes only itself and those before it.
 const std::vector<std::string> folders_in_order = support::split_words(
     "detail/util core collective topology binding memory algorithm transport detail/stats detail/system "
-    "detail/registry detail/model detail/validate detail/plan detail/measure detail/output detail/app");
+    "detail/registry detail/schedule detail/model detail/validate detail/plan detail/measure detail/output "
+    "detail/app");
 
 std::string folder_of(const std::filesystem::path& header) {
   const std::string first = *header.begin();

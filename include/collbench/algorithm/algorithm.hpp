@@ -74,7 +74,8 @@ std::string objection_of(const A& algorithm, const shape& s) {
 struct algorithm_traits {
   bool serves_smaller_counts = true;  ///< Than the one that it was prepared for.
   bool capturable = true;
-  std::size_t alignment = 1;  ///< In bytes, of its input and output.
+  std::size_t alignment = 1;       ///< In bytes, of its input and output.
+  std::size_t count_multiple = 1;  ///< A check rounds its own counts up to this.
 };
 
 template <transport X, collective C, class A>
@@ -99,6 +100,8 @@ algorithm_traits traits_of_algorithm([[maybe_unused]] const A& algorithm) {
                   "collbench: an algorithm's needs_alignment must be a static constexpr std::size_t");
     traits.alignment = std::max<std::size_t>(static_cast<std::size_t>(algorithm.needs_alignment), 1);
   }
+  if constexpr (requires { algorithm.chunks_in_count(); })
+    traits.count_multiple = algorithm.chunks_in_count();
   return traits;
 }
 

@@ -1,6 +1,8 @@
 // A study's plan as the launches that the library runs.
 #pragma once
 
+#include <collbench/detail/registry/schedule_source.hpp>
+
 #include "study/effects.hpp"
 #include "study/plan_secrets.hpp"
 
@@ -60,6 +62,9 @@ class study_series final : public app::launch_series {
     for (const auto& [name, path] : programs) files.push_back(path);
     add_files_among(items_of_option(given.args, "--traffic"));
     add_files_among(items_of_option(given.args, "--inputs"));
+    for (const std::string& item : items_of_option(given.args, "--algorithm")) {
+      if (registry::names_schedule(item)) add_files_among({item});
+    }
     for (const axis& a : given.axes) {
       if (a.variable() == "LD_PRELOAD") add_files_among(a.values);
     }

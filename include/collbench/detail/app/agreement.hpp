@@ -4,10 +4,12 @@
 #include <collbench/detail/plan/input_choices.hpp>
 #include <collbench/detail/plan/options.hpp>
 #include <collbench/detail/plan/traffic_choices.hpp>
+#include <collbench/detail/registry/schedule_source.hpp>
 #include <collbench/detail/system/control_plane.hpp>
 #include <collbench/detail/util/environment.hpp>
 #include <collbench/detail/util/hash.hpp>
 #include <collbench/detail/util/secrets.hpp>
+#include <collbench/detail/util/text_file.hpp>
 
 namespace collbench::detail::app {
 
@@ -65,6 +67,13 @@ inline void share_inputs_of_rank_0(const system::control_plane& control, plan::o
     choice.digest = mix_text(0, contents);
     contents = world.broadcast_text(std::move(contents));
     control.together([&] { choice.source = validate::file_inputs(choice.path, std::move(contents)); });
+  }
+  for (const std::string& path : o.selection.algorithms) {
+    if (!registry::names_schedule(path)) continue;
+    std::string text;
+    control.together([&] { text = world.leads() ? read_text_file(path, registry::longest_schedule) : ""; });
+    // All ranks come to the same verdict.
+    registry::schedule_source::get().load(path, world.broadcast_text(std::move(text)));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <collbench/detail/system/complain.hpp>
 #include <collbench/detail/util/error.hpp>
+#include <collbench/detail/util/wrong_schedule.hpp>
 #include <cstring>
 #include <functional>
 
@@ -26,6 +27,9 @@ inline int status_of(const std::function<exit_status()>& command) {
   } catch (const usage_error& e) {
     system::complain(e.what());
     return static_cast<int>(exit_status::bad_usage);
+  } catch (const wrong_schedule& e) {
+    system::complain(e.what());
+    return static_cast<int>(exit_status::wrong_result);
   } catch (const std::exception& e) {
     system::complain(e.what());
     return static_cast<int>(exit_status::failed);

@@ -11,6 +11,7 @@
 #include <collbench/detail/app/run_sweeps.hpp>
 #include <collbench/detail/app/start_ranks.hpp>
 #include <collbench/detail/system/launcher.hpp>
+#include <collbench/detail/util/wrong_schedule.hpp>
 
 namespace collbench::detail::app {
 
@@ -54,6 +55,9 @@ inline exit_status run_on_ranks(const std::vector<std::string>& argv, plan::opti
   } catch (const usage_error& e) {
     if (control.world().leads()) system::complain(e.what());
     return exit_status::bad_usage;
+  } catch (const wrong_schedule& e) {
+    if (control.world().leads()) system::complain(e.what());
+    return exit_status::wrong_result;
   } catch (const std::exception& e) {
     if (simulated || control.hosts() == 1) throw;
     // MPI_Finalize would wait for the other hosts, which know nothing of it.
@@ -68,6 +72,14 @@ inline exit_status run_launches(const plan::options& o) {
     std::filesystem::create_directories(o.launch.launches_folder, later);
   require_safe_outputs(o);
   return launch_repeatedly(o);
+}
+
+/// So that no rank starts for a wrong one.
+inline void require_right_schedules(const plan::options& o) {
+  for (const std::string& path : o.selection.algorithms) {
+    if (registry::names_schedule(path))
+      registry::schedule_source::get().load(path, read_text_file(path, registry::longest_schedule));
+  }
 }
 
 /// Without a result, this process is the one rank itself.
@@ -108,6 +120,7 @@ COLLBENCH_ENTRY exit_status run_program(const std::vector<std::string>& argv, st
       std::fputs(o.help.c_str(), stdout);
       return exit_status::ok;
     }
+    require_right_schedules(o);
     if (o.launch.launches != 0) return run_launches(o);
     if (const std::optional<exit_status> status = start_ranks(o)) return *status;
   }

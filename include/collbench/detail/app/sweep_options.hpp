@@ -39,7 +39,7 @@ inline void describe_selection(option_table& table, plan::options& target) {
        [](plan::options& o, text v) { o.selection.transports.push_back(v); }},
       {"memory", "LIST", "host, cuda: where the buffers of mpi and ucx are [host]",
        [](plan::options& o, text v) { add_once(o.selection.memories, plain_name(v)); }},
-      {"algorithm", "LIST", "Algorithms to compare with the first, or all [native]",
+      {"algorithm", "LIST", "Algorithms or schedules (FILE.xml) to compare with the first, or all [native]",
        [](plan::options& o, text v) { o.selection.algorithms.push_back(v); }},
       {"topology", "LIST", "Who communicates: per_node, rails, pairs, first:N, grid:AxB, all_pairs, ... [world]",
        [](plan::options& o, text v) { o.selection.topologies.push_back(v); }},

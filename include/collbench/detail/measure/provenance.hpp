@@ -5,6 +5,7 @@
 
 #include <collbench/detail/model/job_facts.hpp>
 #include <collbench/detail/plan/options.hpp>
+#include <collbench/detail/registry/schedule_source.hpp>
 #include <collbench/detail/system/effects.hpp>
 #include <collbench/detail/system/network.hpp>
 #include <collbench/detail/util/compiler.hpp>
@@ -100,6 +101,11 @@ inline model::provenance gather_provenance(const system::communicator& world, co
   for (const plan::input_choice& choice : o.selection.inputs) {
     if (world.leads() && !choice.path.empty())
       found.job["inputs/" + split(choice.path, '/').back()] = concat(choice.digest);
+  }
+  for (const std::string& item : o.selection.algorithms) {
+    if (!registry::names_schedule(item)) continue;
+    std::string& of_name = found.job["schedules/" + split(item, '/').back()];
+    of_name += concat(of_name.empty() ? "" : " ", registry::schedule_source::get().digest(item));
   }
   std::map<std::uint64_t, std::size_t> index_of;
   for (std::size_t rank = 0; rank < texts.size(); ++rank) {

@@ -8,6 +8,7 @@
 #include <collbench/detail/plan/name_filter.hpp>
 #include <collbench/detail/plan/selected_sweep.hpp>
 #include <collbench/detail/plan/traffic_choices.hpp>
+#include <collbench/detail/registry/schedule_source.hpp>
 #include <collbench/detail/util/figures.hpp>
 #include <collbench/detail/util/shell.hpp>
 #include <collbench/topology/world.hpp>
@@ -53,18 +54,19 @@ struct check_series {
     for (const std::size_t count : planned.counts.empty() ? std::vector{call.count} : planned.counts)
       counts += concat(counts.empty() ? " --counts " : ",", count);
     const registry::collective_spec& collective = *common.collective;
-    return concat(shell_word(program), " ", shell_word(std::string(collective.name)),
-                  " --check-only --ranks ", call.ranks, " --group-sizes ", call.ranks, " --conditions ",
-                  check_kind_names.at(static_cast<std::size_t>(planned.kind)), " --transport ",
-                  shell_word(checked().transport_name()), " --algorithm ", shell_word(checked().label),
-                  collective.carries_data ? concat(" -d ", info(call.type).name, counts) : "",
-                  collective.reduces ? concat(" -o ", name_of(call.op)) : "",
-                  collective.rooted ? concat(" -r ", call.root) : "", " --placement ", name_of(call.place),
-                  common.inputs
-                      ? " --inputs " + shell_word(common.inputs->path.empty() ? common.inputs->name
+    return concat(
+        shell_word(program), " ", shell_word(std::string(collective.name)), " --check-only --ranks ",
+        call.ranks, " --group-sizes ", call.ranks, " --conditions ",
+        check_kind_names.at(static_cast<std::size_t>(planned.kind)), " --transport ",
+        shell_word(checked().transport_name()), " --algorithm ",
+        shell_word(registry::names_schedule(checked().algorithm) ? checked().algorithm : checked().label),
+        collective.carries_data ? concat(" -d ", info(call.type).name, counts) : "",
+        collective.reduces ? concat(" -o ", name_of(call.op)) : "",
+        collective.rooted ? concat(" -r ", call.root) : "", " --placement ", name_of(call.place),
+        common.inputs ? " --inputs " + shell_word(common.inputs->path.empty() ? common.inputs->name
                                                                               : "file:" + common.inputs->path)
                       : "",
-                  further_options);
+        further_options);
   }
 };
 
@@ -151,7 +153,8 @@ class check_planner {
     const std::vector<int> roots = roots_for(collective, or_else(asked_->roots, every_root), call.ranks);
     if (roots.empty()) return;
     std::size_t turn = 0;
-    for (const std::size_t count : or_asked(collective, awkward_counts(collective, call.ranks))) {
+    for (const std::size_t count :
+         or_asked(collective, awkward_counts(collective, call.ranks), e->traits().count_multiple)) {
       for (const int root : roots) {
         call.count = count;
         call.root = root;
@@ -194,7 +197,8 @@ class check_planner {
     std::vector<shape> found;
     for (const placement place : placements_for(*one.collective)) {
       one.call.place = place;
-      for (const std::size_t count : or_asked(*one.collective, usual)) {
+      for (const std::size_t count :
+           or_asked(*one.collective, usual, series.checked().traits().count_multiple)) {
         one.call.count = count;
         if (one.refusal(series.checked()).empty()) found.push_back(one.call);
       }
@@ -263,11 +267,12 @@ class check_planner {
 
   /// Those of --counts, or else the `usual` ones in whole rows. They ascend, and differ.
   [[nodiscard]] std::vector<std::size_t> or_asked(const registry::collective_spec& collective,
-                                                  const std::vector<std::size_t>& usual) const {
+                                                  const std::vector<std::size_t>& usual,
+                                                  std::size_t multiple = 1) const {
     if (!collective.carries_data) return {0};
     std::set<std::size_t> counts(asked_->counts.begin(), asked_->counts.end());
     for (const std::size_t count : usual) {
-      if (asked_->counts.empty()) counts.insert(collective.in_whole_rows(count));
+      if (asked_->counts.empty()) counts.insert(round_up(collective.in_whole_rows(count), multiple));
     }
     return {counts.begin(), counts.end()};
   }

@@ -9,6 +9,7 @@
 #include <collbench/detail/plan/shared_names.hpp>
 #include <collbench/detail/plan/transport_choices.hpp>
 #include <collbench/detail/registry/registry.hpp>
+#include <collbench/detail/registry/schedule_source.hpp>
 #include <collbench/topology/world.hpp>
 #include <set>
 
@@ -143,7 +144,8 @@ class selector {
     std::vector<registry::contender_ptr> contenders;
     for (const std::string& name : asked_->algorithms) {
       const bool vendors_all = vendors && same_name(name, concat(entry.vendors.prefix, ":all"));
-      std::vector<registry::contender_ptr> found = names.called(name, vendors);
+      std::vector<registry::contender_ptr> found =
+          registry::names_schedule(name) ? schedule_for(name, entry) : names.called(name, vendors);
       const bool all = found.empty() && (vendors_all || same_name(name, "all"));
       if (all) found = vendors_all ? names.named(entry.vendors.list(false)) : names.all(vendors, false);
       for (const registry::contender_ptr& e : found) {
@@ -157,6 +159,13 @@ class selector {
     return contenders;
   }
 
+  static std::vector<registry::contender_ptr> schedule_for(const std::string& path,
+                                                           const registry::registration& entry) {
+    const registry::contender_ptr found = registry::schedule_source::get().contender(path, entry);
+    if (!found) return {};
+    return {found};
+  }
+
   static std::string sweep_name(const registry::registration& entry) {
     return concat(entry.collective.name, " on ", entry.transport->name);
   }
@@ -164,6 +173,10 @@ class selector {
   /// Refuses an algorithm that runs nowhere, and notes the collectives and transports that lack it.
   void account_for(const std::string& algorithm, const std::vector<selected_sweep>& chosen) {
     const std::set<std::string>& sweeps = runs_in_[algorithm];
+    if (sweeps.empty() && registry::names_schedule(algorithm))
+      throw usage_error(concat(algorithm, " is a schedule for ",
+                               registry::schedule_source::get().collective(algorithm),
+                               ", and this run does not have that on a transport that runs schedules"));
     if (sweeps.empty()) throw unknown_name("algorithm", algorithm, valid_algorithms(chosen));
     for (const selected_sweep& s : chosen) {
       if (!sweeps.contains(sweep_name(*s.entry)))
