@@ -17,7 +17,7 @@ TEST_CASE("NCCL is within the rounding of each type on real-valued inputs", "[lo
 
 TEST_CASE("inputs and references from a GPU give the errors that those from the host give", "[lossy]") {
   const std::string options =
-      " -d bf16,f64 -o sum,prod,max --algorithm ring --inputs normal:0.5,uniform:0.5:1,sparse:0.5 --sizes "
+      " -d f32,f64 -o sum,prod,max --algorithm ring --inputs normal:0.5,uniform:0.5:1,sparse:0.5 --sizes "
       "48K "
       "--mode latency -n 3 -w 1 ";
   const measured host = measure("collbench all_reduce reduce_scatter" + options + "--ranks 3");

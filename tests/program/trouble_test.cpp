@@ -105,7 +105,7 @@ TEST_CASE("Ctrl-C and SIGTERM leave a valid file with every finished row") {
 }
 
 TEST_CASE("a file that stops growing ends the job, and stays valid") {
-  const measured m = measure(split_words("env --ignore-signal=XFSZ SUBJECT_FILE_LIMIT=5000") +
+  const measured m = measure(split_words("env --ignore-signal=XFSZ SUBJECT_FILE_LIMIT=16000") +
                              program("subject all_reduce --algorithm native -b 8 -e 1K -i 8 -n 1"));
   CHECK(m.status == 1);
   CHECK_THAT(m.err, has("cannot write"));

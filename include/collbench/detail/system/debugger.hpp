@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <array>
 #include <collbench/detail/system/complain.hpp>
 #include <collbench/detail/system/notes_folder.hpp>
 #include <thread>
