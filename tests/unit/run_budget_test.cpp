@@ -74,13 +74,15 @@ TEST_CASE("the bets are fair, so a fair coin excludes its median no more often t
   CHECK(timing::fewest_rounds(15) == 12);
 }
 
-TEST_CASE("an undecided comparison has a margin, unless its rounds are too few or the means object",
+TEST_CASE("an undecided comparison has a margin, unless its rounds say little or the means object",
           "[budget]") {
   const std::vector<double> steady(8, 1);
   std::vector<double> other{1.01, 0.99, 1.03, 0.98, 1, 1.02, 0.99, 1.01};
   const timing::speedup_estimate found = timing::compare(steady, other, 1, 0.02);
   CHECK(found.has_only_margin());
   CHECK(found.margin == Approx(0.03));
+  other.back() = 3;
+  CHECK_FALSE(timing::compare(steady, other, 1, 0.02).has_only_margin());
   other.pop_back();
   CHECK_FALSE(timing::compare(steady, other, 1, 0.02).has_only_margin());
   std::vector<double> stalling(100, 1);

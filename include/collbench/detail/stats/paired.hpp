@@ -32,10 +32,8 @@ struct speedup_estimate {
   bool suspected =
       false;  ///< The medians hint at a difference, or the means at a cost that the medians hide.
 
-  /// What an undecided comparison has proven all the same.
-  [[nodiscard]] bool has_only_margin() const {
-    return outcome == verdict::undecided && std::isfinite(margin);
-  }
+  /// Whether it is undecided, but has proven a margin that is worth saying.
+  [[nodiscard]] bool has_only_margin() const { return outcome == verdict::undecided && margin < 1; }
   [[nodiscard]] bool within(double precision) const { return bounds.reach(speedup) <= precision * speedup; }
 };
 
