@@ -55,10 +55,7 @@ class scheduled_algorithm {
     state made{&checked_->form(s.place)->ranks.at(static_cast<std::size_t>(c.rank()))};
     for (const round& each : *made.rounds) {
       made.transfers.reserve(each.messages.size());
-      for (const message& m : each.messages) made.only_copies &= m.sends || m.at.in == buffer::scratch;
-      for (const local_step& l : each.steps)
-        made.only_copies &= l.target.in == buffer::scratch ||
-                            (!l.reduces && l.left == chunk_ref{buffer::input, l.target.chunk});
+      if (!only_copies(each)) made.only_copies = false;
     }
     return made;
   }
@@ -67,15 +64,10 @@ class scheduled_algorithm {
     requires std::same_as<typename C::element_type, any_type>
   void operator()(comm<X>& c, const call<C>& a, state& mine) const {
     // Only in place do the steps leave the input changed.
-    view<any_type> in(const_cast<void*>(a.in.data()), a.in.size(), a.in.type(), a.in.on_gpu());
-    view<any_type> out = a.out;
-    if constexpr (C::rooted) {
-      if (in.empty()) in = a.in_place ? out : a.scratch.after(a.scratch.size() - a.count);
-      // Some transports give a broadcast's root one buffer out of place too, where the steps count on two.
-      if (!a.in_place && (out.empty() || (out.data() == in.data() && !mine.only_copies)))
-        out = a.scratch.after(a.scratch.size() - a.count);
-    }
-    run(c, {in, out, a.scratch}, elements(a.count) / checked_->chunks, mine);
+    const view<any_type> in(const_cast<void*>(a.in.data()), a.in.size(), a.in.type(), a.in.on_gpu());
+    const buffers given{in, a.out, a.scratch};
+    run(c, C::rooted ? with_stand_ins(given, a.count, a.in_place, mine) : given,
+        elements(a.count) / checked_->chunks, mine);
     if constexpr (is_a<C, reduce_scatter>) {
       // MPI has this result at the start of the buffer, and MSCCL in the rank's own block.
       if (a.in_place) c.copy(a.out, a.in.chunk(c.rank(), c.size()));
@@ -85,15 +77,36 @@ class scheduled_algorithm {
   std::string name;
 
  private:
+  using buffers = std::array<view<any_type>, 3>;
+
+  static bool only_copies(const round& r) {
+    const auto spares_them = [](const message& m) { return m.sends || m.at.in == buffer::scratch; };
+    const auto is_plain = [](const local_step& l) {
+      return l.target.in == buffer::scratch ||
+             (!l.reduces && l.left == chunk_ref{buffer::input, l.target.chunk});
+    };
+    return std::all_of(r.messages.begin(), r.messages.end(), spares_them) &&
+           std::all_of(r.steps.begin(), r.steps.end(), is_plain);
+  }
+
+  static buffers with_stand_ins(const buffers& given, std::size_t count, bool in_place, const state& mine) {
+    const auto& [in, out, scratch] = given;
+    if (in_place) return {in.empty() ? out : in, out, scratch};
+    const view<any_type> spare = scratch.after(scratch.size() - count);
+    // Some transports give a broadcast's root one buffer out of place too, where the steps count on two.
+    const bool lacks_output = out.empty() || (out.data() == in.data() && !mine.only_copies);
+    return {in.empty() ? spare : in, lacks_output ? spare : out, scratch};
+  }
+
   /// Of the larger of input and output.
   [[nodiscard]] std::size_t elements(std::size_t count) const {
     return checked_->collective->block_per_rank ? count * checked_->ranks : count;
   }
 
   template <point_to_point X>
-  static void run(comm<X>& c, const std::array<view<any_type>, 3>& buffers, std::size_t chunk, state& mine) {
+  static void run(comm<X>& c, const buffers& memory, std::size_t chunk, state& mine) {
     const auto part = [&](chunk_ref at, std::size_t count) {
-      return buffers[static_cast<std::size_t>(at.in)].slice(at.chunk * chunk, count * chunk);
+      return memory[static_cast<std::size_t>(at.in)].slice(at.chunk * chunk, count * chunk);
     };
     for (const round& each : *mine.rounds) {
       mine.transfers.clear();

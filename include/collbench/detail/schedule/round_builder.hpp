@@ -111,7 +111,7 @@ class round_builder {
     const chunk_ref target = cells_->chunk_at(b.rank, cells_->cell(b.rank, each.target));
     chunk_ref data = each.kind->reduces ? target : source;
     if (each.kind->receives) {
-      const bool may_land = each.kind->writes && !(each.kind->reads && source == target);
+      const bool may_land = each.kind->writes && (!each.kind->reads || source != target);
       data = receive(s, may_land ? &target : nullptr);
       done = std::max(done, sent_[order_->sender[s]]);
     }
