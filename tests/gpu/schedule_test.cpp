@@ -7,8 +7,10 @@ using namespace support;
 
 TEST_CASE("schedules run on NCCL, directly and in a graph", "[schedule]") {
   const scratch_folder folder;
-  const std::string pairs = written(folder / "pairs.xml", msccl::all_pairs_all_reduce(2, true).xml());
-  const std::string swaps = written(folder / "swaps.xml", msccl::direct_all_to_all(2, true).xml());
+  const std::string pairs =
+      written(folder / "pairs.xml", msccl::all_pairs_all_reduce(2, true).xml("outofplace='1'"));
+  const std::string swaps =
+      written(folder / "swaps.xml", msccl::direct_all_to_all(2, true).xml("outofplace='1'"));
   const finished f =
       run(program("collbench all_reduce all_to_all --transport nccl --check-only --counts 4194304 "
                   "--conditions single_call,graph --group-sizes 2 --share-gpus -g 2") +
