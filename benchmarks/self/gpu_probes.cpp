@@ -54,10 +54,10 @@ class beside_bare_loop : public nccl {
   std::map<std::string, int> form_;
 };
 
-/// One block of dependent multiplications, of which 1000 take about 2 µs.
+/// One block of dependent multiplications, of which 848 take 2 µs at 1980 MHz.
 struct kernel {
   static constexpr std::string_view name = "kernel";
-  std::size_t steps = 1000;
+  std::size_t steps = 848;
 
   static std::string supports(shape s) { return s.ranks == 1 ? "" : "it is for one rank"; }
 
@@ -77,6 +77,6 @@ struct copying {
 }  // namespace
 
 COLLBENCH(beside_bare_loop, all_reduce<float>);
-COLLBENCH(nccl, barrier).algorithms(kernel{}, kernel{10'000}, kernel{100'000});
+COLLBENCH(nccl, barrier).algorithms(kernel{}, kernel{8'480}, kernel{84'800});
 COLLBENCH(nccl, all_gather<float>).algorithms(copying{}).bytes(4_KiB, 128_MiB, 32);
 COLLBENCH_MAIN();

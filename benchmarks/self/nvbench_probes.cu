@@ -9,23 +9,32 @@ using namespace collbench;
 
 namespace {
 
+/// One of NVBench's figures for `calls` of `work` in a row, in seconds for each.
 template <std::invocable<cudaStream_t> Work>
-void print_times(const std::string& algorithm, std::size_t bytes, Work work) {
+double figure(const char* name, int calls, Work work) {
   const auto generator = [&](nvbench::state& state, nvbench::type_list<>) {
-    state.exec(nvbench::exec_tag::gpu, [&](nvbench::launch& launch) { work(launch.get_stream()); });
+    state.exec(nvbench::exec_tag::gpu, [&](nvbench::launch& launch) {
+      for (int call = 0; call < calls; ++call) work(launch.get_stream());
+    });
   };
   nvbench::benchmark<decltype(generator)> timed(generator);
-  timed.set_devices(std::vector{0}).set_timeout(0.15).set_batch_target_time(0.05).run();
-  const nvbench::state& state = timed.get_states().at(0);
-  std::printf("%s %zu %g %g\n", algorithm.c_str(), bytes,
-              state.get_summary("nv/cold/time/gpu/median").get_float64("value"),
-              state.get_summary("nv/batch/time/gpu/mean").get_float64("value"));
+  timed.set_devices(std::vector{0}).set_timeout(0.07).set_batch_target_time(0.03).run();
+  return timed.get_states().at(0).get_summary(name).get_float64("value") / calls;
+}
+
+/// A batch is launched while it runs. The third figure has all calls behind the hold, and only the first of
+/// them cold.
+template <std::invocable<cudaStream_t> Work>
+void print_times(const std::string& algorithm, std::size_t bytes, Work work) {
+  const char* const cold = "nv/cold/time/gpu/median";
+  std::printf("%s %zu %g %g %g\n", algorithm.c_str(), bytes, figure(cold, 1, work),
+              figure("nv/batch/time/gpu/mean", 1, work), figure(cold, 20, work));
 }
 
 }  // namespace
 
 int main() {
-  for (const std::size_t steps : {1000U, 10'000U, 100'000U}) {
+  for (const std::size_t steps : {848U, 8'480U, 84'800U}) {
     print_times(detail::concat("kernel:steps=", steps), 0,
                 [&](cudaStream_t stream) { detail::launch_computation(steps, 1, stream); });
   }

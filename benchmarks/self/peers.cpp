@@ -205,8 +205,9 @@ void beside_host_suite(const std::string& suite, const std::string& peer, int la
   }
 }
 
-/// Each line that nvbench_probes prints has an algorithm, a size, and the seconds with cold and with warm L2.
+/// Each line that nvbench_probes prints has an algorithm, a size, and the seconds in these three ways.
 void beside_nvbench(const std::string& nvbench_probes, int launches) {
+  constexpr std::array ways{"cold L2", "warm L2, batch", "warm L2, held"};
   std::map<std::string, std::array<std::vector<double>, 2>> times;
   for (int launch = 0; launch < launches; ++launch) {
     const std::array ours{
@@ -214,15 +215,14 @@ void beside_nvbench(const std::string& nvbench_probes, int launches) {
             measure(program("gpu_probes -g 1 --clock device --mode latency --l2 cold --buffers reused"))),
         succeeded(measure(program("gpu_probes -g 1 --clock device --mode pipelined --buffers reused")))};
     std::istringstream lines(succeeded(run({nvbench_probes})).out);
-    std::array<double, 2> theirs{};
-    for (std::string algorithm, bytes; lines >> algorithm >> bytes >> theirs[0] >> theirs[1];) {
-      for (std::size_t warm = 0; warm < 2; ++warm) {
-        for (const nlohmann::json& row : ours.at(warm).rows_with("/" + algorithm + "/")) {
+    std::array<double, 3> theirs{};
+    for (std::string algorithm, bytes; lines >> algorithm >> bytes >> theirs[0] >> theirs[1] >> theirs[2];) {
+      for (std::size_t way = 0; way < ways.size(); ++way) {
+        for (const nlohmann::json& row : ours.at(way == 0 ? 0 : 1).rows_with("/" + algorithm + "/")) {
           if (row["bytes"] != std::stod(bytes)) continue;
-          auto& both =
-              times[fmt::format("{} L2  {:<20} {:>10} B", warm == 0 ? "cold" : "warm", algorithm, bytes)];
+          auto& both = times[fmt::format("{:<15} {:<20} {:>10} B", ways.at(way), algorithm, bytes)];
           both[0].push_back(row["real_time"].get<double>() / 1e3);
-          both[1].push_back(theirs.at(warm) * 1e6);
+          both[1].push_back(theirs.at(way) * 1e6);
         }
       }
     }

@@ -56,6 +56,15 @@ TEST_CASE("the device's clock times what is queued, and skips what it cannot see
   CHECK(m.rows_with("barrier/mock_gpu/queued/").size() == 2);
 }
 
+TEST_CASE("a mere copy that escapes the device's clock is found too", "[device_clock]") {
+  const measured m = measure(words{"env", "SUBJECT_MOCK_GPU=1"} + mpiexec(1) +
+                             program("subject all_reduce --transport mock_gpu --algorithm "
+                                     "queued,on_host,in_wait --sizes 4,4K --clock device -n 3"));
+  CAPTURE(m.out, m.err);
+  CHECK(m.rows().size() == 2);
+  CHECK(m.rows_with("/queued/").size() == 2);
+}
+
 TEST_CASE("rows on the device's clock have its times, and the GPU's state", "[device_clock]") {
   using namespace device_clock;
   const measured m =

@@ -50,10 +50,10 @@ class mock_stream final : public collbench::detail::device_clock {
   void empty_cache(void* /*stream*/) override { cold_ = true; }
   void synchronise(void* /*stream*/) override { finish(); }
 
-  void invert(void* /*stream*/, const collbench::detail::strided_bytes& memory) override {
+  void scramble(void* /*stream*/, const collbench::detail::scrambling& memory) override {
     queue([memory] {
       for (std::size_t row = 0; row < memory.rows; ++row) {
-        for (std::byte& each : std::span(memory.first + row * memory.stride, memory.bytes)) each = ~each;
+        for (std::size_t byte = 0; byte < memory.bytes; ++byte) memory.apply(row, byte);
       }
       return 1.0;
     });

@@ -38,8 +38,8 @@ class cuda_clock final : public device_clock {
     return static_cast<double>(milliseconds) / 1e3;
   }
 
-  void invert(void* stream, const strided_bytes& memory) override {
-    check_cuda(launch_invert(memory, as_stream(stream)), "the kernel that inverts the buffers");
+  void scramble(void* stream, const scrambling& memory) override {
+    check_cuda(launch_scramble(memory, as_stream(stream)), "the kernel that scrambles the buffers");
   }
 
   void empty_cache(void* stream) override {

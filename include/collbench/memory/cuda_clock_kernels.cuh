@@ -28,12 +28,11 @@ __global__ void __launch_bounds__(threads) hold(volatile hold_flags* flags, unsi
   }
 }
 
-__global__ void __launch_bounds__(threads) invert(strided_bytes memory) {
+__global__ void __launch_bounds__(threads) scramble(scrambling memory) {
   const std::size_t step = std::size_t{gridDim.x} * threads;
   for (std::size_t row = blockIdx.y; row < memory.rows; row += gridDim.y) {
-    auto* bytes = reinterpret_cast<unsigned char*>(memory.first) + row * memory.stride;
     for (std::size_t i = std::size_t{blockIdx.x} * threads + threadIdx.x; i < memory.bytes; i += step)
-      bytes[i] = static_cast<unsigned char>(~bytes[i]);
+      memory.apply(row, i);
   }
 }
 
@@ -43,10 +42,10 @@ cudaError_t launch_hold(hold_flags* flags, unsigned long long nanoseconds, cudaS
   return kernels::launch(kernels::hold, 1, stream, flags, nanoseconds);
 }
 
-cudaError_t launch_invert(const strided_bytes& memory, cudaStream_t stream) {
+cudaError_t launch_scramble(const scrambling& memory, cudaStream_t stream) {
   const dim3 grid(kernels::grid_extent(divide_up(memory.bytes, kernels::threads), 4096),
                   kernels::grid_extent(memory.rows, 64));
-  return kernels::launch(kernels::invert, grid, stream, memory);
+  return kernels::launch(kernels::scramble, grid, stream, memory);
 }
 
 void push_nvtx_range(const char* name) { nvtxRangePushA(name); }

@@ -51,7 +51,7 @@ struct hold_flags {
 /// One thread that spins until it is released, or for that long.
 cudaError_t launch_hold(hold_flags* flags, unsigned long long nanoseconds, cudaStream_t stream);
 
-cudaError_t launch_invert(const strided_bytes& memory, cudaStream_t stream);
+cudaError_t launch_scramble(const scrambling& memory, cudaStream_t stream);
 
 /// NVTX's headers are long, so they are compiled once, with the kernels.
 void push_nvtx_range(const char* name);

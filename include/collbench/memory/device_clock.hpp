@@ -1,16 +1,26 @@
 // What a GPU's memory offers for timing on the device itself.
 #pragma once
 
+#include <collbench/detail/util/hash.hpp>
 #include <cstddef>
 
 namespace collbench::detail {
 
-/// `rows` stretches of memory, each `stride` bytes after the one before.
-struct strided_bytes {
+/// Flips bits in `rows` stretches of memory, each `stride` bytes after the one before. A second one undoes
+/// it.
+struct scrambling {
   std::byte* first = nullptr;
   std::size_t bytes = 0;
   std::size_t stride = 0;
   std::size_t rows = 0;
+  std::uint64_t rank = 0;
+
+  /// The bits differ from place to place and from rank to rank, or a copy of scrambled bytes would come
+  /// right.
+  constexpr void apply(std::size_t row, std::size_t byte) const {
+    const std::size_t at = row * stride + byte;
+    first[at] ^= static_cast<std::byte>(mix(mix(0, rank), at) % 255 + 1);
+  }
 };
 
 /// A `stream` is what a transport's stream() returns.
@@ -40,8 +50,7 @@ class device_clock {
   /// After elapsed(). What it returned then includes the host's delays.
   [[nodiscard]] virtual bool gave_up() const = 0;
 
-  /// Queues the inversion of every bit.
-  virtual void invert(void* stream, const strided_bytes& memory) = 0;
+  virtual void scramble(void* stream, const scrambling& memory) = 0;
   /// Queues work that pushes all else out of the last cache.
   virtual void empty_cache(void* stream) = 0;
   virtual void synchronise(void* stream) = 0;

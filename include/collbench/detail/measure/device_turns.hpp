@@ -40,7 +40,7 @@ class device_turns {
       prepared_->settle_faults();
       for (int late = 0; late < std::min(compared_->call.ranks, 2) && validates && prepared_->live(m);
            ++late) {
-        const bool escapes = compared_->collective->carries_data ? fails_on_inverted_buffers(m, late)
+        const bool escapes = compared_->collective->carries_data ? fails_on_scrambled_buffers(m, late)
                                                                  : ends_before_late_ranks(m, late);
         if (everyone_->largest(escapes ? 1 : 0).value != 0)
           skip(m,
@@ -71,8 +71,8 @@ class device_turns {
 
   struct hold_style {
     clock::duration delay{};
-    bool inverts = false;   ///< The buffers are right only between the two readings of the clock.
-    bool one_call = false;  ///< In place of a sample's calls.
+    bool scrambles = false;  ///< The buffers are right only between the two readings of the clock.
+    bool one_call = false;   ///< In place of a sample's calls.
   };
 
   /// In seconds, on this rank.
@@ -108,7 +108,7 @@ class device_turns {
   }
 
   reading try_turn(std::size_t m, const hold_style& style, double longest_hold) {
-    const bool is_sample = !style.inverts && !style.one_call;
+    const bool is_sample = !style.scrambles && !style.one_call;
     device_clock& device = clock_of(m);
     reading took;
     prepared_->turn_of(
@@ -123,34 +123,34 @@ class device_turns {
           return registry::stamps{before, clock::now()};
         });
     took.gave_up = everyone_->largest(device.gave_up() ? 1 : 0).value != 0;
-    if (style.one_call || (style.inverts && took.gave_up)) prepared_->buffers().restore(m);
+    if (style.one_call || (style.scrambles && took.gave_up)) prepared_->buffers().restore(m);
     return took;
   }
 
   reading run_held(device_clock& device, registry::prepared_algorithm& runs, const registry::batch& calls,
                    const registry::call_loop& loop, const hold_style& style, double longest_hold) {
-    const auto invert = [&] {
-      if (style.inverts) device.invert(runs.stream(), buffers_of(calls));
+    const auto scramble = [&] {
+      if (style.scrambles) device.scramble(runs.stream(), buffers_of(calls));
     };
-    invert();
+    scramble();
     if (compared_->calling.cold_cache) device.empty_cache(runs.stream());
     device.synchronise(runs.stream());
     device.hold(runs.stream(),
                 longest_hold + 1e-9 * static_cast<double>(compared_->calling.arrival.nanoseconds));
-    invert();
+    scramble();
     device.start(runs.stream());
     const clock::time_point queued_from = clock::now();
     runs.queue_sample(calls, loop);
     reading took{.queuing = seconds_since(queued_from)};
     device.stop(runs.stream());
-    invert();
+    scramble();
     while (!device.reached_hold() && seconds_since(queued_from) < longest_hold) {
     }
     took.released = release_together(device, style.delay);
     runs.wait();
     took.seconds = device.elapsed();
-    if (style.inverts) {
-      invert();
+    if (style.scrambles) {
+      scramble();
       device.synchronise(runs.stream());
     }
     return took;
@@ -169,11 +169,12 @@ class device_turns {
   }
 
   /// From the first to the last byte of each call's input and output. Peers may use the scratch at any time.
-  [[nodiscard]] strided_bytes buffers_of(const registry::batch& calls) const {
+  [[nodiscard]] scrambling buffers_of(const registry::batch& calls) const {
     const std::size_t width = compared_->call.width();
     std::byte* first = std::min(calls.in, calls.out);
     const std::byte* end = std::max(calls.in + calls.in_count * width, calls.out + calls.out_count * width);
-    return {first, static_cast<std::size_t>(end - first), calls.stride, calls.slots};
+    return {first, static_cast<std::size_t>(end - first), calls.stride, calls.slots,
+            static_cast<std::uint64_t>(everyone_->rank())};
   }
 
   /// Every second rank of a group, from rank `late` on, is released after the others.
@@ -183,8 +184,8 @@ class device_turns {
 
   /// Work before the first reading or after the second gives a wrong result here, as does a wait for peers
   /// that only the host makes.
-  bool fails_on_inverted_buffers(std::size_t m, int late) {
-    held_turn(m, {.delay = delay_in_audit(late), .inverts = true});
+  bool fails_on_scrambled_buffers(std::size_t m, int late) {
+    held_turn(m, {.delay = delay_in_audit(late), .scrambles = true});
     if (!prepared_->live(m)) return false;
     const bool wrong = prepared_->buffers().finish(m, validate::handover::usual).has_value();
     return !prepared_->buffers().judge_errors(m).empty() || wrong;

@@ -57,6 +57,9 @@ inline std::optional<nlohmann::json> merged_results(const study_folder& folder,
         return a.value("real_time", 0.0) < b.value("real_time", 0.0);
       });
       rows.push_back(each.wrong ? launches[0] : merged_row(launches[launches.size() / 2], each));
+      for (const nlohmann::json& launch : launches) {
+        if (launch.contains("throttled")) rows.back()["throttled"] = launch["throttled"];
+      }
     }
   }
   return merged;
