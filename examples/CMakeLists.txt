@@ -14,6 +14,9 @@ foreach(example five_lines portable_ring existing_function custom_collective cus
 endforeach()
 
 add_test(NAME example.schedule COMMAND collbench schedule examples/ring.xml WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+add_test(NAME example.training_step COMMAND collbench --workload "${CMAKE_CURRENT_SOURCE_DIR}/training_step.csv" --ranks 2
+                                            --algorithm native,ring -n 8)
+set_tests_properties(example.training_step PROPERTIES PROCESSORS 2)
 
 # Whether its bindings can be had depends on the machine, so it is only compiled.
 add_executable(placement placement.cpp)

@@ -255,6 +255,27 @@ void planning(int ranks, const std::string& /*peer*/) {
   }
 }
 
+void workload(int ranks, const std::string& /*peer*/) {
+  const scratch_folder folder;
+  const std::string step =
+      written(folder / "ten.csv", "collective,bytes,count\nall_reduce,8,4\nall_reduce,1K,6\n");
+  const measured m = measure_on(ranks, "probes --algorithm known_time --workload " + step);
+  fmt::print("ten calls of 200 µs: {:.1f} µs\n", m.rows()[0]["real_time"].get<double>() / 1e3);
+  {
+    std::ofstream log(folder / "nccl.log");
+    for (int line = 0; line < 1'000'000 * ranks; ++line) {
+      log << fmt::format(
+          "host:{0}:{0} [{0}] NCCL INFO AllReduce: opCount 0 sendbuff 0x720000000 recvbuff 0x920000000 count "
+          "{1} "
+          "datatype 7 op 0 root 0 comm 0x55b6aa64a990 [nranks={2}] stream 0x55b6a98daaf0\n",
+          line % ranks, 1 + line / ranks % 100, ranks);
+    }
+  }
+  const finished imported = run(program("collbench workload " + folder / "nccl.log"));
+  fmt::print("a million calls imported in {:.1f} s and {} MiB: {}", imported.seconds,
+             imported.peak_bytes >> 20U, imported.err);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -267,12 +288,14 @@ int main(int argc, char** argv) try {
                                                                          {"portable-ring", portable_ring},
                                                                          {"verdicts", verdicts},
                                                                          {"memory", memory},
-                                                                         {"planning", planning}};
+                                                                         {"planning", planning},
+                                                                         {"workload", workload}};
   const words arguments(argv + 1, argv + argc);
   if (arguments.size() < 2 || !figures.contains(arguments[0]) ||
       arguments.size() != (arguments[0].starts_with("time-to-") ? 3U : 2U)) {
     throw error(
-        "usage: figures features|harness|gpu-harness|start|portable-ring|verdicts|memory|planning RANKS\n"
+        "usage: figures features|harness|gpu-harness|start|portable-ring|verdicts|memory|planning|workload "
+        "RANKS\n"
         "       figures time-to-answer|time-to-verdict RANKS PATH_OF_OSU_ALLREDUCE");
   }
   figures.at(arguments[0])(std::stoi(arguments[1]), arguments.back());

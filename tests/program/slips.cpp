@@ -53,6 +53,18 @@ void forgets_sends(comm<mpi>& c, const call<broadcast<float>>& a, std::size_t /*
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
+/// Waits for its receive, except when the count has just changed.
+written_as<passed_on> forgets_after_change() {
+  return {"forgets_after_change",
+          [last = std::size_t{0}](comm<mpi>& c, const call<passed_on>& a, std::size_t earlier) mutable {
+            if (std::exchange(last, a.count) != a.count && earlier != 0) {
+              forgets_receive(c, a, earlier);
+            } else {
+              c.exchange(to(c.around(1), a.in), from(c.around(-1), a.out));
+            }
+          }};
+}
+
 /// Pays so many microseconds on one call in each `period`.
 written_as<summed> pays(std::string_view name, int microseconds, std::size_t period, std::size_t phase) {
   return {name, [=](comm<mpi>& c, const call<summed>& a, std::size_t earlier_calls) {
@@ -175,6 +187,15 @@ int abort_if(bool does) {
   return 0;
 }
 
+/// Right for as long as the count does not grow.
+written_as<all_to_all<float>> keeps_first_count() {
+  return {"keeps_first_count",
+          [first = SIZE_MAX](comm<mpi>& c, call<all_to_all<float>> a, std::size_t) mutable {
+            a.count = first = std::min(first, a.count);
+            c.link().native(a);
+          }};
+}
+
 bool heap_is_damaged = false;
 
 /// As an overflow does, it shows in a later contender or when the process ends.
@@ -184,7 +205,8 @@ int damage_heap(int /*rank*/, int /*count*/) {
 
 }  // namespace
 
-COLLBENCH(mpi, passed_on).algorithms(written_as<passed_on>("forgets_receive", forgets_receive));
+COLLBENCH(mpi, passed_on)
+    .algorithms(written_as<passed_on>("forgets_receive", forgets_receive), forgets_after_change());
 COLLBENCH(mpi, broadcast<float>).algorithms(written_as<broadcast<float>>("forgets_sends", forgets_sends));
 COLLBENCH(mpi, ping_pong<float>).algorithms(written_as<ping_pong<float>>("slow_echo", slow_echo));
 COLLBENCH(mpi, barrier)
@@ -205,6 +227,7 @@ COLLBENCH(mpi, all_reduce<std::uint64_t, op::max>)
       return MPI_Allreduce(in, out, count, MPI_INT64_T, MPI_MAX, ranks);
     });
 COLLBENCH(mpi, support::residual_sum).algorithms(support::fused_variants());
+COLLBENCH(mpi, all_to_all<float>).algorithms(keeps_first_count());
 COLLBENCH(mpi, reduce_scatter<float>).algorithms(half_scale{});
 COLLBENCH(mpi, scan<int>)
     .algorithms(

@@ -17,8 +17,9 @@ int main(int argc, char** argv) {
     if (command == "doctor") return doctor_command().run(rest);
     if (command == "schedule") return schedule::run_command(rest);
     if (const auto status = run_record_command(rest)) return *status;
-    return app::run_program({argv, argv + argc},
-                            "Other commands: topo, doctor, schedule, study, rerun, tune, report, compare; "
-                            "each has its own --help.\n");
+    return app::run_program(
+        {argv, argv + argc},
+        "Other commands: topo, doctor, schedule, study, rerun, tune, report, compare, workload; "
+        "each has its own --help.\n");
   });
 }

@@ -6,6 +6,7 @@
 #include "study/rerun_command.hpp"
 #include "study/study_command.hpp"
 #include "study/tune_command.hpp"
+#include "workload/workload_command.hpp"
 
 std::optional<collbench::exit_status> run_record_command(const std::vector<std::string>& words) {
   using namespace collbench::detail;
@@ -15,5 +16,6 @@ std::optional<collbench::exit_status> run_record_command(const std::vector<std::
   if (command == "tune") return tune_command().run(words);
   if (command == "report") return report_command().run(words);
   if (command == "compare") return compare_command().run(words);
+  if (command == "workload") return workload_command().run(words);
   return std::nullopt;
 }

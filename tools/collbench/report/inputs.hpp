@@ -16,6 +16,8 @@ inline record record_of_results(const std::string& path, std::string text) {
   for (; !file.cases.empty(); file.cases.pop_front()) {
     model::result& measured = file.cases.front().measured;
     builder.built.launches = std::max(builder.built.launches, measured.launch_times.size());
+    if (const std::string note = model::stand_in_note(measured.key, measured.chosen); !note.empty())
+      add_once(file.skipped, note);
     builder.add("", world, std::move(measured));
   }
   if (!file.completed) builder.built.flags.push_back("The run did not complete: " + file.reason);

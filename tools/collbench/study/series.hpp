@@ -65,6 +65,7 @@ class study_series final : public app::launch_series {
     for (const std::string& item : items_of_option(given.args, "--algorithm")) {
       if (registry::names_schedule(item)) add_files_among({item});
     }
+    add_files_among(items_of_option(given.args, "--workload"));
     for (const axis& a : given.axes) {
       if (a.variable() == "LD_PRELOAD") add_files_among(a.values);
     }

@@ -4,6 +4,7 @@
 #include <collbench/detail/plan/input_choices.hpp>
 #include <collbench/detail/plan/options.hpp>
 #include <collbench/detail/plan/traffic_choices.hpp>
+#include <collbench/detail/plan/workload_file.hpp>
 #include <collbench/detail/registry/schedule_source.hpp>
 #include <collbench/detail/system/control_plane.hpp>
 #include <collbench/detail/util/environment.hpp>
@@ -55,6 +56,11 @@ inline void share_inputs_of_rank_0(const system::control_plane& control, plan::o
   o.method.samples = world.broadcast(o.method.samples);
   o.selection.filter = world.broadcast_text(o.selection.filter);
   o.selection.split = world.broadcast_text(split_in_environment());
+  if (plan::workload_options& workload = o.selection.workload; !workload.path.empty()) {
+    control.together(
+        [&] { workload.text = world.leads() ? read_text_file(workload.path, plan::longest_workload) : ""; });
+    workload.text = world.broadcast_text(std::move(workload.text));
+  }
   for (plan::traffic_choice& choice : o.selection.traffic) {
     if (choice.pattern != plan::traffic_choice::kind::file) continue;
     control.together([&] { choice.text = world.leads() ? plan::read_traffic_file(choice.path) : ""; });

@@ -67,6 +67,7 @@ inline plan::options parse_command_line(const registry::registration_list& entri
   }
   read_benchmark_flags(o);
   derive_options(o);
+  refuse_misused_workload(o);
   refuse_contradictions(o);
   refuse_misused_clocks(o);
   refuse_misused_launches(o);

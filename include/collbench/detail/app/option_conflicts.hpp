@@ -77,6 +77,28 @@ inline void refuse_misused_clocks(const plan::options& o) {
                         "--profile makes one call of each case, and leaves the measuring to the profiler");
 }
 
+inline void refuse_misused_workload(const plan::options& o) {
+  const plan::selection_options& asked = o.selection;
+  if (!plan::was_given(o.arguments, "workload")) {
+    plan::refuse_if_given(o.arguments, {"fit-groups", "shrink"}, "it belongs to --workload");
+    return;
+  }
+  if (asked.workload.path.empty()) throw usage_error("--workload needs the name of a file");
+  if (!asked.collectives.empty())
+    throw usage_error(
+        concat("--workload takes its collectives from the file, so leave out ", asked.collectives[0]));
+  if (asked.every_type || asked.types.size() > 1) throw usage_error("--workload takes one type in -d");
+  plan::refuse_if_given(o.arguments,
+                        {"sizes", "minbytes", "maxbytes", "stepbytes", "stepfactor", "op", "root",
+                         "placement", "topology", "traffic"},
+                        "the workload's file says what its calls are");
+  plan::refuse_if_given(o.arguments,
+                        {"check-only", "profile", "inputs", "mode", "blocking", "clock", "start", "arrival",
+                         "method", "buffers", "average", "cudagraph", "local_register", "agg_iters",
+                         "unalign", "peak", "samples", "timeline", "format"},
+                        "a workload's step is always checked, timed and shown in one way");
+}
+
 inline void refuse_misused_launches(const plan::options& o) {
   if (o.launch.launches == 0) {
     if (o.launch.launches_folder.empty()) return;

@@ -4,6 +4,7 @@
 #include <collbench/detail/app/agreement.hpp>
 #include <collbench/detail/measure/job.hpp>
 #include <collbench/detail/plan/planner.hpp>
+#include <collbench/detail/plan/step_planner.hpp>
 
 namespace collbench::detail::app {
 
@@ -36,13 +37,33 @@ inline plan::machines_by_binding prepare_bindings(measure::job& on, const plan::
   return machines;
 }
 
-inline plan::run_plan plan_on_ranks(measure::job& on, const registry::registration_list& entries,
-                                    const plan::options& o) {
+inline plan::run_plan plan_step_on_ranks(measure::job& on, const registry::registration_list& entries,
+                                         const plan::options& o) {
+  std::optional<plan::step_planner> planner;
+  plan::sweep_selection chosen;
+  on.control().together([&] { chosen = planner.emplace(entries, o.selection, on.world().size()).sweeps(); });
+  prepare_bindings(on, chosen);
+  plan::run_plan planned;
+  on.control().together([&] {
+    if (planner) planned = std::move(*planner).make();
+  });
+  return planned;
+}
+
+inline plan::run_plan plan_sweeps_on_ranks(measure::job& on, const registry::registration_list& entries,
+                                           const plan::options& o) {
   const plan::sweep_selection chosen = select_on_ranks(on.control(), entries, o);
   const plan::machines_by_binding machines = prepare_bindings(on, chosen);
   plan::run_plan planned;
   on.control().together(
       [&] { planned = plan::planner(o.selection, o.method.calling).make(entries, chosen, machines); });
+  return planned;
+}
+
+inline plan::run_plan plan_on_ranks(measure::job& on, const registry::registration_list& entries,
+                                    const plan::options& o) {
+  plan::run_plan planned = o.selection.workload.path.empty() ? plan_sweeps_on_ranks(on, entries, o)
+                                                             : plan_step_on_ranks(on, entries, o);
   std::vector<std::string> names;
   for (const plan::comparison& c : planned.comparisons) {
     for (const plan::planned_contender& each : c.contenders) names.push_back(each.name);

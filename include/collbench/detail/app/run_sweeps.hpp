@@ -11,8 +11,7 @@
 namespace collbench::detail::app {
 
 inline void require_safe_outputs(const plan::options& o) {
-  std::vector<std::string> inputs;
-  inputs.reserve(o.selection.traffic.size());
+  std::vector<std::string> inputs{o.selection.workload.path};
   for (const plan::traffic_choice& choice : o.selection.traffic) inputs.push_back(choice.path);
   for (const plan::input_choice& choice : o.selection.inputs) inputs.push_back(choice.path);
   for (const std::string& item : o.selection.algorithms) {

@@ -86,6 +86,13 @@ inline void describe_selection(option_table& table, plan::options& target) {
        [](plan::options& o, text v) { o.selection.step_bytes = parse_size(v); }},
       {"sizes", "LIST", "Exactly these sizes",
        [](plan::options& o, text v) { o.selection.sizes.push_back(parse_size(v)); }}});
+  describe(table, target, "A model's step, in place of collectives and sizes", {
+      {"workload", "FILE", "Time the calls of this CSV, in order and back to back",
+       [](plan::options& o, text v) { o.selection.workload.path = v; }},
+      {"fit-groups", "", "Make groups smaller where the job has too few ranks",
+       [](plan::options& o, text) { o.selection.workload.fits_groups = true; }},
+      {"shrink", "N", "Divide every size by this [1]",
+       [](plan::options& o, text v) { o.selection.workload.shrink = parse_whole(v, 1, 1_GiB); }}});
 }
 
 inline void describe_method(option_table& table, plan::options& target) {

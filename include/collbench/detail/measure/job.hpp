@@ -68,6 +68,14 @@ class job {
     control_.together([&] { transport.require_usable(options); });
   }
 
+  /// Tells the watchdog what runs next.
+  void begin_case(const plan::comparison& compared) {
+    std::vector<std::string> names;
+    names.reserve(compared.contenders.size());
+    for (const plan::planned_contender& m : compared.contenders) names.push_back(m.full_name());
+    guard_->begin_case(std::move(names), method_->hang_after(compared.bytes()));
+  }
+
   /// Moves this rank until unbind(). New buffers get their pages under the binding.
   void bind(const registry::binding_spec& binding) {
     binder_->apply(binding);

@@ -21,6 +21,14 @@ template <class F>
 concept timed_part = std::is_invocable_r_v<registry::stamps, F, registry::prepared_algorithm&,
                                            const registry::batch&, const registry::call_loop&>;
 
+/// A wrong contender may have left transfers under way, which would land among the next one's data.
+inline void wait_out_transfers(registry::transport_instance& transport, const system::communicator& everyone,
+                               std::size_t bytes) {
+  const double long_enough = simulated ? 0 : 1e-3 + static_cast<double>(bytes) / 1e9;
+  const clock::time_point start = clock::now();
+  while (everyone.largest(seconds_since(start)).value < long_enough) transport.meet(everyone);
+}
+
 /// Every function but the accessors is collective over the participants.
 class prepared_comparison {
  public:
@@ -243,13 +251,9 @@ class prepared_comparison {
     if (!beyond_bound.empty()) statuses_.record_fault(m, concat(beyond_bound, style.remark));
   }
 
-  /// A wrong contender may have left transfers under way, which would land among the next one's data.
   void clear_up_after(std::size_t m) {
     job_->guard().enter(system::phase::buffers, m);
-    const double long_enough = simulated ? 0 : 1e-3 + static_cast<double>(compared_->bytes()) / 1e9;
-    const clock::time_point start = clock::now();
-    while (participants_->everyone->largest(seconds_since(start)).value < long_enough)
-      states_[m].instance->meet(*participants_->everyone);
+    wait_out_transfers(*states_[m].instance, *participants_->everyone, compared_->bytes());
     buffers_.restore(m);
   }
 

@@ -6,6 +6,7 @@
 #include <collbench/detail/measure/profile.hpp>
 #include <collbench/detail/measure/relay.hpp>
 #include <collbench/detail/measure/sampler.hpp>
+#include <collbench/detail/measure/step_sampler.hpp>
 
 namespace collbench::detail::measure {
 
@@ -71,10 +72,7 @@ class protocol {
     const plan::comparison& compared = (*sets_)[index];
     const system::control_plane& control = job_->control();
     system::watchdog& guard = job_->guard();
-    std::vector<std::string> names;
-    names.reserve(compared.contenders.size());
-    for (const plan::planned_contender& m : compared.contenders) names.push_back(m.full_name());
-    guard.begin_case(std::move(names), job_->method().hang_after(compared.bytes()));
+    job_->begin_case(compared);
 
     guard.or_end_job([&] { job_->bind(compared.binding); });
     const machine& job = job_->placing_of(compared.binding).job;
@@ -92,6 +90,11 @@ class protocol {
       const auto prepared = guard.or_end_job(
           [&] { return std::make_unique<prepared_comparison>(*job_, ranks, compared, history.statuses); });
       results = guard.or_end_job([&] { return profile(*prepared, job_->method().warmup_calls.value_or(0)); });
+    } else if (compared.step) {
+      const auto repetition =
+          guard.or_end_job([&] { return std::make_unique<step_sampler>(*job_, ranks, compared, history); });
+      results = guard.or_end_job([&] { return repetition->run(spare); });
+      ++history.repetitions;
     } else if (ranks.everyone) {
       const auto repetition = guard.or_end_job(
           [&] { return std::make_unique<sampler>(*job_, ranks, compared, members, history); });

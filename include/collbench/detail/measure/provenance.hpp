@@ -98,6 +98,8 @@ inline model::provenance gather_provenance(const system::communicator& world, co
     if (world.leads() && !choice.path.empty())
       found.job["traffic/" + split(choice.path, '/').back()] = concat(mix_text(0, choice.text));
   }
+  if (const plan::workload_options& workload = o.selection.workload; world.leads() && !workload.path.empty())
+    found.job["workload/" + split(workload.path, '/').back()] = concat(mix_text(0, workload.text));
   for (const plan::input_choice& choice : o.selection.inputs) {
     if (world.leads() && !choice.path.empty())
       found.job["inputs/" + split(choice.path, '/').back()] = concat(choice.digest);

@@ -10,6 +10,9 @@ namespace collbench::detail::model {
 /// Google Benchmark adds this to the name of every case.
 inline constexpr std::string_view name_suffix = "/manual_time";
 
+/// What stands in the place of the collective in the name of a workload's step.
+inline constexpr std::string_view step_name = "workload";
+
 struct case_key {
   std::string collective{};
   std::string type{};  ///< Empty if the collective carries no data.
@@ -26,6 +29,8 @@ struct case_key {
   std::size_t bytes = 0;
 
   bool operator==(const case_key&) const = default;
+
+  [[nodiscard]] bool is_step() const { return collective == step_name; }
 
   /// The collective with its type and operator: "all_reduce f32 sum".
   [[nodiscard]] std::string subject() const { return join(subject_parts(), " "); }

@@ -279,6 +279,20 @@ struct column_table {
               [](result& r, json v, json) {
                 for (json group : v) r.by_group.push_back({outer_ranks(group.at("ranks")), group.at("time")});
               }},
+        entry{"step_calls", measured,
+              [](of r) {
+                field calls;
+                for (const step_share& share : r.step_shares) {
+                  field& one = calls.emplace_back();
+                  one["call"] = share.call;
+                  one["count"] = share.times;
+                  one["algorithm"] = share.algorithm;
+                  one["time"] = share.time;
+                  one["best"] = share.best.empty() ? share.algorithm : share.best;
+                  one["best_time"] = share.best_time;
+                }
+                return calls;
+              }},
         member_column("cpus", measured, [](auto& r) -> auto& { return r.cpus; }).not_read_from_files(),
         member_column("memory_nodes", measured, [](auto& r) -> auto& { return r.memory_nodes; })
             .not_read_from_files(),

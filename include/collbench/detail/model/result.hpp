@@ -6,6 +6,7 @@
 #include <collbench/detail/model/case_key.hpp>
 #include <collbench/detail/model/ceiling.hpp>
 #include <collbench/detail/model/counters.hpp>
+#include <collbench/detail/model/step_share.hpp>
 #include <collbench/detail/stats/curve.hpp>
 #include <collbench/detail/stats/stopping.hpp>
 #include <collbench/detail/util/error.hpp>
@@ -104,6 +105,7 @@ struct result {
   std::string allocator{};              ///< Whose memory the buffers were; empty for collbench's own.
   gpu_state gpu{};
   double queuing = 0;  ///< The host's seconds for a call, which the device's clock leaves out.
+  std::vector<step_share> step_shares{};  ///< Of a workload.
 
   [[nodiscard]] double time() const { return estimate.time.median; }
   [[nodiscard]] double algbw() const { return static_cast<double>(bytes) / time(); }
@@ -150,6 +152,12 @@ inline constexpr std::string_view unchecked = "unchecked";
 /// `text` is about a result, such as its verdict or its contender's name.
 inline std::string marked_unless(bool validated, std::string_view text) {
   return validated ? std::string(text) : concat(text, text.empty() ? "(" : " (", unchecked, ")");
+}
+
+/// For tables without the column `chosen`. Empty unless a default made some of a step's calls.
+inline std::string stand_in_note(const case_key& key, const std::string& chosen) {
+  if (!key.is_step() || chosen.empty()) return {};
+  return concat("In its step, ", key.transport, " ", key.algorithm, " uses ", as_one_line(chosen), ".");
 }
 
 struct skipped_case {

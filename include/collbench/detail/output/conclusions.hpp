@@ -97,6 +97,9 @@ inline std::string winners(const table_row& row, const std::map<std::string, dou
 /// The time at the smallest size and the peak bus bandwidth, of the best contender at each.
 inline std::string headline(const std::vector<table_row>& rows, bool pipelined) {
   const labelled_result* quickest = rows.front().data();
+  if (const labelled_result& baseline = rows.front().front(); baseline.measured.key.is_step())
+    return concat("A step of ", baseline.marked_label(), " takes ", microseconds(baseline.measured.time()),
+                  " µs.");
   const labelled_result* peak = quickest;
   bool several = false;
   for (const table_row& row : rows) {

@@ -4,6 +4,7 @@
 #include <collbench/detail/output/conclusions.hpp>
 #include <collbench/detail/output/figure_columns.hpp>
 #include <collbench/detail/output/pair_summary.hpp>
+#include <collbench/detail/output/step_lines.hpp>
 #include <collbench/detail/output/table_format.hpp>
 #include <collbench/topology/world.hpp>
 #include <span>
@@ -190,6 +191,7 @@ class table_writer final : public table_format {
                                                        : "--time");
     for (const std::string& conclusion : conclusions(rows_, registry::traits_of(last.mode).calls_overlap()))
       text += conclusion + "\n";
+    if (last.step && !rows_.empty()) text += step_lines(rows_.front());
     rows_.clear();
     opened_ = unconverged_ = false;
     return text;

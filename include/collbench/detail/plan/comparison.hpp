@@ -11,6 +11,8 @@
 
 namespace collbench::detail::plan {
 
+struct workload_step;
+
 struct planned_contender {
   registry::contender_ptr runs;
   std::string label;  ///< The contender's, with #2 added for its second appearance.
@@ -31,6 +33,8 @@ struct comparison {
   std::vector<planned_contender> contenders{};
   std::size_t table = 0;  ///< Comparisons that differ only in size share one.
   registry::input_source_ptr inputs{};
+  std::shared_ptr<const workload_step> step{};  ///< Of a workload, whose calls stand in place of `call`.
+  std::vector<std::string> step_variations{};
 
   [[nodiscard]] std::size_t bytes() const { return collective->bytes(call); }
 
@@ -49,6 +53,7 @@ struct comparison {
       parts.insert(parts.begin(), "traffic:" + (call.traffic == nullptr ? "uniform" : call.traffic->name()));
     if (collective->row_width != 1) parts.insert(parts.begin(), concat("width:", collective->row_width));
     if (inputs) parts.push_back("inputs:" + inputs->name);
+    parts.insert(parts.end(), step_variations.begin(), step_variations.end());
     return parts;
   }
 

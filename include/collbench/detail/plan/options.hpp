@@ -56,6 +56,14 @@ struct input_choice {
   std::uint64_t digest = 0;  ///< Of the file, on rank 0.
 };
 
+/// --workload, and how its step is scaled.
+struct workload_options {
+  std::string path;
+  std::string text;  ///< The file's, once rank 0 has read it.
+  bool fits_groups = false;
+  std::size_t shrink = 1;
+};
+
 /// What runs. An empty list, like an absent value, leaves the choice to the registration or the default.
 struct selection_options {
   std::vector<std::string> collectives;
@@ -73,6 +81,7 @@ struct selection_options {
   std::vector<placement> placements;
   std::vector<traffic_choice> traffic;
   std::vector<input_choice> inputs;
+  workload_options workload;
   std::optional<std::size_t> min_bytes;
   std::optional<std::size_t> max_bytes;
   std::optional<std::size_t> step_bytes;

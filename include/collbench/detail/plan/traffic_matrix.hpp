@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <collbench/detail/util/cells.hpp>
 #include <collbench/detail/util/text_file.hpp>
 #include <span>
 #include <string>
@@ -49,64 +50,11 @@ class traffic_matrix {
     return usage_error{concat(name_, ", line ", line, ": ", what)};
   }
 
-  static std::string without_padding(std::string_view text) { return trimmed(text, " \t\"'[]"); }
-
-  /// What R, pandas and spreadsheets write where they have no number.
-  static bool is_missing(const std::string& cell) {
-    return !looks_numeric(cell) && contains({"na", "n/a", "nan", "<na>", "null", "none", "inf", "?", "#n/a",
-                                             "#div/0!", "#value!", "#ref!", "#name?", "#num!"},
-                                            plain_name(cell));
-  }
-
-  static std::size_t comment_in(const std::string& line) {
-    std::size_t hash = line.find('#');
-    while (hash != std::string::npos) {
-      const std::string word = line.substr(hash, line.find_first_of(" \t,;\"", hash) - hash);
-      if (!is_missing(word)) break;
-      hash = line.find('#', hash + 1);
-    }
-    return std::min({hash, line.find("//"), line.find('%'), line.find("```")});
-  }
-
-  /// The strongest separator in a line wins, so that "1,5" between semicolons stays one cell.
-  static cells cells_of(std::string line) {
-    line = line.substr(0, comment_in(line));
-    const auto has = [&](char c) { return without_padding(line).find(c) != std::string::npos; };
-    const char separator = has(';')                                                            ? ';'
-                           : has(',') && (!has('\t') || line.find(",\t") != std::string::npos) ? ','
-                                                                                               : ' ';
-    cells found(1);
-    for (bool quoted = false; const char c : line) {
-      quoted = quoted != (c == '"');
-      if (!quoted && (c == separator || (c == '\t' && separator == ' '))) {
-        found.emplace_back();
-      } else {
-        found.back() += c;
-      }
-    }
-    for (std::string& cell : found) cell = without_padding(cell);
-    if (separator == ' ') std::erase(found, "");
-    while (!found.empty() && found.back().empty()) found.pop_back();
-    return found;
-  }
-
-  static bool looks_numeric(const std::string& cell) {
-    const std::size_t digit = cell.find_first_not_of("+-.");
-    return digit != std::string::npos && std::isdigit(static_cast<unsigned char>(cell[digit])) != 0;
-  }
-
   [[nodiscard]] double bytes_in(const std::string& cell, std::size_t line) const {
     if (cell.empty()) throw fault(line, "an entry is empty; write 0 for no traffic");
     if (is_missing(cell)) throw fault(line, concat("'", cell, "' is not a size; write 0 for no traffic"));
-    if (cell[0] == '-' && looks_numeric(cell)) throw fault(line, concat(cell, " is negative"));
-    // 1.000 is a thousand in one country and one in another.
-    const bool grouped = cell.size() >= 5 && cell[0] != '0' && cell.size() <= 7 &&
-                         cell[cell.size() - 4] == '.' &&
-                         std::isdigit(static_cast<unsigned char>(cell.back())) != 0;
-    if (grouped || cell.find(',') != std::string::npos)
-      throw fault(line, concat("'", cell, "' is ambiguous; write whole bytes without separators in them"));
     try {
-      return static_cast<double>(parse_size(cell.substr(cell[0] == '+' ? 1 : 0)));
+      return static_cast<double>(size_in_cell(cell));
     } catch (const usage_error& e) {
       throw fault(line, e.what());
     }

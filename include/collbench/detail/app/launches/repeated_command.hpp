@@ -50,6 +50,7 @@ inline exit_status launch_repeatedly(const plan::options& o) {
   for (const std::string& item : o.selection.algorithms) {
     if (registry::names_schedule(item)) series.add_files_among({item});
   }
+  series.add_files_among({o.selection.workload.path});
   series.filter = secret_filter(asked.plan);
   series.given_axes = series.axes_without_secrets = asked.axes();
   if (asked.plan.anonymize) asked.job.program = system::anonymizer()(asked.job.program);

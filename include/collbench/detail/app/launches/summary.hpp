@@ -138,6 +138,8 @@ class summariser {
       in.ranks = row.ranks;
       in.hosts = record.hosts;
       entry->chosen = row.chosen;
+      if (const std::string note = model::stand_in_note(entry->key, row.chosen); !note.empty())
+        skipped_.insert(note);
       entry->bus_factor = row.bus_factor;
       entry->ceilings.push_back(row.ceiling);
       entry->core_latencies.push_back(row.cores.latency);
