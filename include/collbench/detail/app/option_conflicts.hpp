@@ -59,6 +59,7 @@ inline void refuse_misused_clocks(const plan::options& o) {
                          "method",
                          "buffers",
                          "precision",
+                         "time",
                          "budget",
                          "iters",
                          "average",
