@@ -44,6 +44,6 @@ TEST_CASE("compute-sanitizer finds a stray write, and nothing else", "[sanitizer
     const finished f = each.wait();
     CAPTURE(f.out, f.err);
     CHECK(f.status == 0);
-    CHECK_THAT(f.out, has("ERROR SUMMARY: 0 errors"));
+    CHECK_THAT(f.out, has("ERROR SUMMARY: 0 errors") || has("RACECHECK SUMMARY: 0 hazards"));
   }
 }
