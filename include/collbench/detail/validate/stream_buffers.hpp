@@ -43,9 +43,13 @@ class stream_buffers {
       run_over(p, own, inputs + outputs);
       return;
     }
-    // Where buffers overlap, nothing is written before all is checked.
+    // Where buffers overlap, the inputs are not written before all is checked. The outputs' tails are
+    // poisoned at once if no later check reads them, so that a send which is still under way delivers the
+    // poison.
     pass checking = p;
-    checking.write_inputs = checking.write_rest = false;
+    checking.write_inputs = false;
+    checking.write_rest = p.write_rest && p.part == stretch::tail &&
+                          (call_.in_place() || segments_[own].bytes == segments_[own + inputs].bytes);
     // A call in place may overwrite its input, but not its operands.
     const std::size_t used_up =
         call_.in_place() && inputs != 0 && streams_.inputs[0].place.buffer == 0 ? 1 : 0;
