@@ -38,7 +38,7 @@ void time_to_verdict(int ranks, const std::string& osu) {
   const double theirs = seconds_of_osu(ranks, osu);
   fmt::print("osu_allreduce: {:.2f} s\n", theirs);
   for (const std::string algorithms : {"native", "native,ring", "native,native", "all"}) {
-    const measured m = measure_on(ranks, whole_sweep + " --algorithm " + algorithms);
+    const measured m = measure_on(ranks, detail::concat(whole_sweep, " --algorithm ", algorithms));
     std::map<std::size_t, bool> decided;
     std::set<std::string> contenders;
     std::map<std::string, std::size_t> verdicts;

@@ -146,10 +146,10 @@ TEST_CASE("a timeline is JSON at any moment, and replaces only a timeline", "[co
     output::timeline_file file(path);
     file.begin();
     CHECK(nlohmann::json::parse(support::read_file(path))["traceEvents"].empty());
-    model::result r{.timeline = {{.name = {'"', '\xFF'},
-                                  .start = std::chrono::nanoseconds(1500),
-                                  .end = std::chrono::nanoseconds(4001)}},
-                    .timeline_is_of_queuing = true};
+    const model::result r{.timeline = {{.name = {'"', '\xFF'},
+                                        .start = std::chrono::nanoseconds(1500),
+                                        .end = std::chrono::nanoseconds(4001)}},
+                          .timeline_is_of_queuing = true};
     file.add(r);
     const nlohmann::json events = nlohmann::json::parse(support::read_file(path))["traceEvents"];
     CHECK(events.at(1)["args"]["name"] == "rank 0, queuing for its GPU");

@@ -18,6 +18,16 @@ std::vector<double> one_to(std::size_t n) {
 
 enum class noise : std::uint8_t { plain, heavy_tails, drift, coarse_clock, slow_first_turn };
 
+/// What the clock reads for a turn that would take `time` on a quiet machine.
+double reading(noise kind, double time, bool first_turn, std::mt19937_64& random) {
+  time *= std::lognormal_distribution<>(0, 0.03)(random);
+  if (kind == noise::heavy_tails) time += std::abs(std::cauchy_distribution<>(0, 3)(random));
+  if (kind == noise::slow_first_turn && first_turn) time *= 1.05;
+  if (kind != noise::coarse_clock) return time;
+  return spread_over_tick(10 * std::floor(time / 10 + std::uniform_real_distribution<>()(random)), 10,
+                          random);
+}
+
 /// A comparison, sampled and stopped as the runner does it. The last member takes `slowdown` times as long.
 std::vector<estimate> simulate(noise kind, std::size_t members, double slowdown, std::uint64_t seed) {
   std::mt19937_64 random(seed);
@@ -38,14 +48,7 @@ std::vector<estimate> simulate(noise kind, std::size_t members, double slowdown,
       for (const std::size_t m : turns) {
         if (pace.resting()[m] != 0) continue;
         if (kind == noise::drift) level *= std::lognormal_distribution<>(0.0005, 0.002)(random);
-        double time =
-            level * (m + 1 == members ? slowdown : 1) * std::lognormal_distribution<>(0, 0.03)(random);
-        if (kind == noise::heavy_tails) time += std::abs(std::cauchy_distribution<>(0, 3)(random));
-        if (kind == noise::slow_first_turn && m == turns[0]) time *= 1.05;
-        if (kind == noise::coarse_clock)
-          time = spread_over_tick(10 * std::floor(time / 10 + std::uniform_real_distribution<>()(random)), 10,
-                                  random);
-        series[m].push_back(time);
+        series[m].push_back(reading(kind, level * (m + 1 == members ? slowdown : 1), m == turns[0], random));
       }
     }
   }
@@ -131,7 +134,7 @@ TEST_CASE("a rare cost that outweighs a lead makes the verdict mixed, whichever 
   CHECK(three[1].slower_on_average);
   CHECK_FALSE(three[2].slower_on_average);
   // After a single such cost there is no proof, but sampling goes on.
-  const std::vector<estimate> early =
+  std::vector<estimate> early =
       estimate_all({std::vector<double>(20, 20), {spiky.begin(), spiky.begin() + 20}}, 0.02);
   CHECK(early[1].in_doubt);
   std::vector<std::size_t> rounds_of(2);

@@ -143,6 +143,7 @@ TEST_CASE("the launches that verdicts need are known from the plan and one launc
     app::launch_schedule schedule;
     for (const std::size_t each : ranks) schedule.configurations.push_back({.ranks = each});
     std::vector<app::launch_row> rows;
+    rows.reserve(2 * static_cast<std::size_t>(contenders));
     for (int i = 0; i < 2 * contenders; ++i)
       rows.push_back({.name = row_named(concat("a", i / 2), i % 2 == 0 ? 8 : 16), .time = 1});
     return app::launches_for_verdicts(schedule, rows);

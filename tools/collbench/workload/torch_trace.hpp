@@ -3,6 +3,7 @@
 
 #include <collbench/detail/util/printable.hpp>
 #include <cstdio>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "workload/recording.hpp"
@@ -87,7 +88,8 @@ class torch_trace {
 
   /// A call appears as an operator on the CPU, and again as a kernel.
   struct appearances {
-    std::vector<std::pair<double, recorded_call>> calls;
+    std::multimap<double, recorded_call>
+        calls;  ///< By their start, since a trace lists them thread by thread.
     std::map<std::string, std::size_t> left_out;
   };
 
@@ -172,14 +174,11 @@ class torch_trace {
     if (call.collective.find("reduce") != std::string_view::npos) call.op = reduction::sum;
     call.in_place = contains<std::string_view>({"all_reduce", "broadcast", "reduce"}, call.collective);
     has_splits_ = has_splits_ || event_.has_splits;
-    list.calls.emplace_back(event_.start, call);
+    list.calls.emplace(event_.start, call);
   }
 
-  /// The events are listed thread by thread, and not in the order of time.
   recording finish() {
-    appearances& list = operators_.calls.empty() ? kernels_ : operators_;
-    std::stable_sort(list.calls.begin(), list.calls.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    const appearances& list = operators_.calls.empty() ? kernels_ : operators_;
     std::sort(step_starts_.begin(), step_starts_.end());
     recording found;
     found.left_out = list.left_out;
