@@ -88,8 +88,8 @@ class torch_trace {
 
   /// A call appears as an operator on the CPU, and again as a kernel.
   struct appearances {
-    std::multimap<double, recorded_call>
-        calls;  ///< By their start, since a trace lists them thread by thread.
+    /// By their start, since a trace lists them thread by thread.
+    std::multimap<double, recorded_call> calls;
     std::map<std::string, std::size_t> left_out;
   };
 
