@@ -11,18 +11,12 @@
 namespace collbench::detail::app {
 
 inline void require_safe_outputs(const plan::options& o) {
-  std::vector<std::string> inputs{o.selection.workload.path};
-  for (const plan::traffic_choice& choice : o.selection.traffic) inputs.push_back(choice.path);
-  for (const plan::input_choice& choice : o.selection.inputs) inputs.push_back(choice.path);
-  for (const std::string& item : o.selection.algorithms) {
-    if (registry::names_schedule(item)) inputs.push_back(item);
-  }
   detail::require_safe_outputs(
       {{o.benchmark.out, o.method.check_only ? file_kind::document : kind_of_format(o.benchmark.out_format)},
        {o.output.samples_path, file_kind::samples},
        {o.output.timeline_path, file_kind::timeline},
        {o.output.csv_path, file_kind::rows}},
-      inputs);
+      o.selection.files());
 }
 
 /// `on` was made from `o.method`. Rank 0 leads through Google Benchmark, and the others follow it.

@@ -89,8 +89,8 @@ class comparison_buffers {
   }
 
   registry::batch begin(std::size_t m) { return changeable(m).begin(shares_[m].layout); }
-  std::optional<validate::wrong_element> finish(std::size_t m, validate::handover calling) {
-    return changeable(m).finish(shares_[m].layout, calling);
+  std::optional<validate::wrong_element> finish(std::size_t m, validate::handover how) {
+    return changeable(m).finish(shares_[m].layout, how);
   }
 
   /// After finish(): how contender `m` has left its bound on real-valued inputs; empty if it has not.

@@ -37,7 +37,7 @@ struct check_series {
 
   [[nodiscard]] const registry::contender& checked() const { return *common.contenders[0].runs; }
 
-  /// The long series of calls are made directly, one by one, on buffers that are not registered.
+  /// The long series of calls are made directly and one by one, without a graph or a group.
   [[nodiscard]] call_options options_for(check_kind kind) const {
     if (kind == check_kind::changing_counts || kind == check_kind::many_calls)
       return {.registered = common.calling.registered, .shift = common.calling.shift};

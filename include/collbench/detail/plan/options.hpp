@@ -7,6 +7,7 @@
 #include <collbench/detail/plan/call_options.hpp>
 #include <collbench/detail/plan/check_kind.hpp>
 #include <collbench/detail/registry/registry.hpp>
+#include <collbench/detail/registry/schedule_source.hpp>
 #include <collbench/detail/registry/timing_mode.hpp>
 #include <collbench/detail/validate/workspace.hpp>
 #include <cstdint>
@@ -96,6 +97,19 @@ struct selection_options {
   std::vector<timed_by> clocks;
   std::string filter;             ///< From --benchmark_filter.
   bool pairs_placements = false;  ///< Each size runs out of place and then in place, as in nccl-tests.
+
+  /// The paths of the files that the run reads. An item that names no file gives an empty one.
+  [[nodiscard]] std::vector<std::string> files() const {
+    std::vector<std::string> paths;
+    paths.reserve(traffic.size() + inputs.size() + algorithms.size() + 1);
+    for (const traffic_choice& choice : traffic) paths.push_back(choice.path);
+    for (const input_choice& choice : inputs) paths.push_back(choice.path);
+    for (const std::string& item : algorithms) {
+      if (registry::names_schedule(item)) paths.push_back(item);
+    }
+    paths.push_back(workload.path);
+    return paths;
+  }
 
   [[nodiscard]] bool gives_range() const { return min_bytes || max_bytes || step_bytes || step_factor; }
   [[nodiscard]] bool gives_sizes() const { return gives_range() || !sizes.empty(); }

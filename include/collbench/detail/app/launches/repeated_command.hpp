@@ -3,7 +3,6 @@
 
 #include <collbench/detail/app/launches/run_series.hpp>
 #include <collbench/detail/plan/options.hpp>
-#include <collbench/detail/registry/schedule_source.hpp>
 
 namespace collbench::detail::app {
 
@@ -45,12 +44,7 @@ inline exit_status launch_repeatedly(const plan::options& o) {
   series.plan = asked.plan;
   series.jobs = {asked.job};
   series.files = {asked.job.program};
-  for (const plan::traffic_choice& choice : o.selection.traffic) series.add_files_among({choice.path});
-  for (const plan::input_choice& choice : o.selection.inputs) series.add_files_among({choice.path});
-  for (const std::string& item : o.selection.algorithms) {
-    if (registry::names_schedule(item)) series.add_files_among({item});
-  }
-  series.add_files_among({o.selection.workload.path});
+  series.add_files_among(o.selection.files());
   series.filter = secret_filter(asked.plan);
   series.given_axes = series.axes_without_secrets = asked.axes();
   if (asked.plan.anonymize) asked.job.program = system::anonymizer()(asked.job.program);
